@@ -1,0 +1,105 @@
+package types
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Environment is a language: how to run its functions, and how to build them.
+//
+// +kubebuilder:object:root=true
+type Environment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              EnvironmentSpec `json:"spec"`
+	Status            Status          `json:"status,omitzero"`
+}
+
+// EnvironmentSpec describes a runtime, its builder and its warm pool.
+type EnvironmentSpec struct {
+	// Version is that of the runtime protocol, 1 to 3. It cannot be changed.
+	Version int     `json:"version"`
+	Runtime Runtime `json:"runtime"`
+	Builder Builder `json:"builder,omitzero"`
+	// AllowedFunctionsPerContainer is "single" or "infinite", which runs as "single".
+	AllowedFunctionsPerContainer string                      `json:"allowedFunctionsPerContainer,omitempty"`
+	AllowAccessToExternalNetwork bool                        `json:"allowAccessToExternalNetwork,omitempty"`
+	Resources                    corev1.ResourceRequirements `json:"resources,omitzero"`
+	// Poolsize is the number of warm instances. See [EnvironmentSpec.WarmInstances].
+	Poolsize int `json:"poolsize,omitempty"`
+	// TerminationGracePeriod is in seconds. See [EnvironmentSpec.GracePeriod].
+	TerminationGracePeriod *int64 `json:"terminationGracePeriod,omitempty"`
+	// KeepArchive hands a zip to the runtime as it is.
+	KeepArchive     bool   `json:"keeparchive,omitempty"`
+	ImagePullSecret string `json:"imagepullsecret,omitempty"`
+}
+
+// Runtime is the program that loads and serves functions.
+type Runtime struct {
+	Image string `json:"image"`
+	// Container holds, among other settings, the runtime's variables.
+	Container *corev1.Container `json:"container,omitempty"`
+	PodSpec   *corev1.PodSpec   `json:"podspec,omitempty"`
+}
+
+// Builder is the program that turns source archives into deployments.
+type Builder struct {
+	Image     string            `json:"image,omitempty"`
+	Command   string            `json:"command,omitempty"`
+	Container *corev1.Container `json:"container,omitempty"`
+	PodSpec   *corev1.PodSpec   `json:"podspec,omitempty"`
+}
+
+// EnvironmentReference names an environment in the namespace of the object that holds it.
+type EnvironmentReference struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// WarmInstances is the size of the pool: Poolsize at version 3, and always 3 before.
+func (s *EnvironmentSpec) WarmInstances() int {
+	if s.Version < 3 {
+		return 3
+	}
+	return s.Poolsize
+}
+
+// GracePeriod is how long an instance may take to exit once told to: 90 seconds unless set.
+func (s *EnvironmentSpec) GracePeriod() time.Duration {
+	if s.TerminationGracePeriod == nil {
+		return 90 * time.Second
+	}
+	return time.Duration(*s.TerminationGracePeriod) * time.Second
+}
+
+// Observed implements [Resource].
+func (e *Environment) Observed() *Status { return &e.Status }
+
+// Validate implements [Resource].
+func (e *Environment) Validate() field.ErrorList {
+	c, spec := check(e)
+	c.between(spec.Child("version"), e.Spec.Version, 1, 3)
+	c.require(spec.Child("runtime", "image"), e.Spec.Runtime.Image, "name a runtime, such as node or python")
+	c.count(spec.Child("poolsize"), e.Spec.Poolsize)
+	oneOf(c, spec.Child("allowedFunctionsPerContainer"), e.Spec.AllowedFunctionsPerContainer, "single", "infinite")
+	if grace := e.Spec.TerminationGracePeriod; grace != nil {
+		c.count(spec.Child("terminationGracePeriod"), int(*grace))
+	}
+	c.resources(spec.Child("resources"), e.Spec.Resources)
+	if container := e.Spec.Runtime.Container; container != nil {
+		c.variables(spec.Child("runtime", "container", "env"), container.Env)
+	}
+	return c.errs
+}
+
+// ValidateUpdate lists the changes from old that are not allowed.
+func (e *Environment) ValidateUpdate(old *Environment) field.ErrorList {
+	if e.Spec.Version == old.Spec.Version {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("spec", "version"), e.Spec.Version,
+		"cannot be changed; create another environment")}
+}

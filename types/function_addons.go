@@ -1,0 +1,84 @@
+package types
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Streaming bounds long replies. Streams work without it.
+type Streaming struct {
+	// Protocol is auto, sse, chunked or websocket. The router recognises each by itself.
+	Protocol string `json:"protocol,omitempty"`
+	// IdleTimeoutSeconds ends a stream that has been silent this long.
+	IdleTimeoutSeconds int `json:"idleTimeoutSeconds,omitempty"`
+	// MaxDurationSeconds ends a stream this long after it began. Zero means never.
+	MaxDurationSeconds int `json:"maxDurationSeconds,omitempty"`
+}
+
+// ProvisionedConcurrency keeps instances loaded.
+type ProvisionedConcurrency struct {
+	Target  int                 `json:"target"`
+	Windows []ProvisionedWindow `json:"windows,omitempty"`
+}
+
+// ProvisionedWindow is another target for a recurring period.
+type ProvisionedWindow struct {
+	Name     string `json:"name,omitempty"`
+	Start    string `json:"start,omitempty"`
+	Duration string `json:"duration,omitempty"`
+	Target   int    `json:"target"`
+}
+
+// Versioning says when versions of a function are published, and how many are kept.
+type Versioning struct {
+	// Mode is auto or manual.
+	Mode   string `json:"mode,omitempty"`
+	Retain *int   `json:"retain,omitempty"`
+}
+
+// Invocation governs asynchronous calls.
+type Invocation struct {
+	Retry     RetryPolicy      `json:"retry,omitzero"`
+	MaxAge    *metav1.Duration `json:"maxAge,omitempty"`
+	OnSuccess *Destination     `json:"onSuccess,omitempty"`
+	OnFailure *Destination     `json:"onFailure,omitempty"`
+}
+
+// RetryPolicy spaces the attempts at an asynchronous call.
+type RetryPolicy struct {
+	MaxAttempts *int             `json:"maxAttempts,omitempty"`
+	BackoffBase *metav1.Duration `json:"backoffBase,omitempty"`
+	BackoffCap  *metav1.Duration `json:"backoffCap,omitempty"`
+	Jitter      *bool            `json:"jitter,omitempty"`
+}
+
+// Destination receives the outcome of an asynchronous call.
+type Destination struct {
+	Function *FunctionReference `json:"function,omitempty"`
+	// Topic is kept as it was written.
+	Topic *runtime.RawExtension `json:"topic,omitempty"`
+}
+
+// State describes a function's key-value store.
+type State struct {
+	Keyspace      string           `json:"keyspace,omitempty"`
+	DefaultTTL    *metav1.Duration `json:"defaultTTL,omitempty"`
+	MaxValueBytes int64            `json:"maxValueBytes,omitempty"`
+	MaxKeys       int64            `json:"maxKeys,omitempty"`
+	Backend       string           `json:"backend,omitempty"`
+	Sticky        *Sticky          `json:"sticky,omitempty"`
+}
+
+// Sticky names the part of a request that chooses its instance.
+type Sticky struct {
+	Source string `json:"source,omitempty"`
+	Name   string `json:"name,omitempty"`
+}
+
+// Tool describes a function to clients of the Model Context Protocol.
+type Tool struct {
+	Description string                `json:"description,omitempty"`
+	InputSchema *runtime.RawExtension `json:"inputSchema,omitempty"`
+	ToolName    string                `json:"toolName,omitempty"`
+	Alias       string                `json:"alias,omitempty"`
+}

@@ -1,0 +1,45 @@
+package types
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Status is what the platform reports about any resource.
+type Status struct {
+	// ObservedGeneration is the generation that the conditions describe.
+	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
+	Conditions         []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Types of condition.
+const (
+	// ConditionReady says whether the resource can do its job. Every kind has it.
+	ConditionReady = "Ready"
+	// ConditionPackageReady says whether a function's package has code to run.
+	ConditionPackageReady = "PackageReady"
+	// ConditionRouteAdmitted says whether an HTTP trigger is in the route table.
+	ConditionRouteAdmitted = "RouteAdmitted"
+	// ConditionFieldsIgnored is present, and true, while the spec sets fields that have no effect.
+	// Its message names them.
+	ConditionFieldsIgnored = "FieldsIgnored"
+)
+
+// Reasons that conditions give.
+const (
+	// ReasonAvailable accompanies a condition that is as it should be.
+	ReasonAvailable = "Available"
+	// ReasonInvalid means that the stored object does not pass validation.
+	ReasonInvalid = "Invalid"
+	// ReasonUnsupported means that the object asks for something this platform cannot do.
+	ReasonUnsupported = "Unsupported"
+	// ReasonEnvironmentNotFound means that a function's environment does not exist.
+	ReasonEnvironmentNotFound = "EnvironmentNotFound"
+	// ReasonPackageNotFound means that a function's package does not exist.
+	ReasonPackageNotFound = "PackageNotFound"
+	// ReasonNoDeployment means that a package has no deployment archive.
+	ReasonNoDeployment = "NoDeployment"
+	// ReasonRuntimeUnavailable means that an environment's runtime cannot be started.
+	ReasonRuntimeUnavailable = "RuntimeUnavailable"
+	// ReasonLoadFailed means that the runtime could not load a function's code.
+	ReasonLoadFailed = "LoadFailed"
+	// ReasonFunctionNotFound means that a trigger refers to a function that does not exist.
+	ReasonFunctionNotFound = "FunctionNotFound"
+)
