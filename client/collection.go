@@ -1,0 +1,103 @@
+package client
+
+import (
+	"cmp"
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/types"
+)
+
+// Collection is the objects of one kind in one namespace. With the empty namespace, List and Watch
+// cover all namespaces, writes use the object's own, and "default" stands in where none is given.
+//
+// A write that returns nil is on disk. No method alters its argument.
+type Collection[T types.Object] struct {
+	backend   store.Backend
+	kind      kinds.Kind
+	namespace string
+}
+
+// List is a snapshot of a collection, ordered by namespace and name.
+type List[T types.Object] struct {
+	Items []T
+	// ResourceVersion is where a watch starts in order to see every later change.
+	ResourceVersion string
+}
+
+// Of returns a collection for code that is generic over kinds. T points to a resource of package types.
+func Of[T types.Object](c *Client, namespace string) Collection[T] {
+	return Collection[T]{backend: c.backend, kind: kinds.Of[T](), namespace: namespace}
+}
+
+// Create stores a new object, without the status it came with, and returns it as stored.
+func (c Collection[T]) Create(ctx context.Context, object T) (T, error) {
+	return c.write(ctx, object, c.backend.Create)
+}
+
+// Update replaces an object's spec, labels and annotations, and keeps its status. It is a conflict
+// if the object has a resource version, and another update has come since.
+func (c Collection[T]) Update(ctx context.Context, object T) (T, error) {
+	return c.write(ctx, object, c.backend.Update)
+}
+
+// UpdateStatus replaces an object's status alone. It is a conflict if the object has a resource
+// version other than the current one.
+func (c Collection[T]) UpdateStatus(ctx context.Context, object T) (T, error) {
+	return c.write(ctx, object, c.backend.UpdateStatus)
+}
+
+// Get returns the object of that name.
+func (c Collection[T]) Get(ctx context.Context, name string) (T, error) {
+	return typed[T](c.backend.Get(ctx, c.kind, c.oneNamespace(), name))
+}
+
+// Delete removes the object of that name. It is a conflict if a precondition that is set does not hold.
+func (c Collection[T]) Delete(ctx context.Context, name string, only metav1.Preconditions) error {
+	return c.backend.Delete(ctx, c.kind, c.oneNamespace(), name, only)
+}
+
+// List returns all the objects that pass the options' label selector and field selector. The
+// fields are metadata.name and metadata.namespace.
+func (c Collection[T]) List(ctx context.Context, options metav1.ListOptions) (List[T], error) {
+	objects, version, err := c.backend.List(ctx, c.kind, c.namespace, options)
+	list := List[T]{Items: make([]T, len(objects)), ResourceVersion: version}
+	for i, object := range objects {
+		list.Items[i] = object.(T)
+	}
+	return list, err
+}
+
+// Watch reports the changes after the options' resource version, filtered as by List. With no
+// version, it first reports the present objects as added. If the version is too old, the error,
+// or a last event of type Error, satisfies IsResourceExpired: list again, and watch from there.
+func (c Collection[T]) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return c.backend.Watch(ctx, c.kind, c.namespace, options)
+}
+
+func (c Collection[T]) oneNamespace() string { return cmp.Or(c.namespace, metav1.NamespaceDefault) }
+
+func (c Collection[T]) write(
+	ctx context.Context, object T, send func(context.Context, kinds.Kind, types.Object) (types.Object, error),
+) (T, error) {
+	switch own := object.GetNamespace(); {
+	case own == "":
+		object = object.DeepCopyObject().(T)
+		object.SetNamespace(c.oneNamespace())
+	case c.namespace != "" && own != c.namespace:
+		return typed[T](nil, store.BadRequestf("metadata.namespace is %q, but the request is for namespace %q", own, c.namespace))
+	}
+	return typed[T](send(ctx, c.kind, object))
+}
+
+func typed[T types.Object](object types.Object, err error) (T, error) {
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return object.(T), nil
+}

@@ -1,0 +1,49 @@
+package datadir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+)
+
+const connectionFile = "connection.json"
+
+// Connection is how a client finds the bundle that is serving from a data directory.
+type Connection struct {
+	APIServer string `json:"apiserver"`
+	Router    string `json:"router"`
+	Token     string `json:"token"`
+}
+
+// Announce writes connection.json.
+func (d Dir) Announce(connection Connection) error {
+	data, err := json.MarshalIndent(connection, "", "  ")
+	if err != nil {
+		return err
+	}
+	return d.replace(connectionFile, append(data, '\n'))
+}
+
+// Withdraw removes connection.json, if it is there.
+func (d Dir) Withdraw() error {
+	if err := os.Remove(d.file(connectionFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Connection reads connection.json. The error is fs.ErrNotExist if no bundle has announced itself.
+// A bundle that was killed leaves the file behind.
+func (d Dir) Connection() (Connection, error) {
+	var connection Connection
+	data, err := os.ReadFile(d.file(connectionFile))
+	if err != nil {
+		return connection, err
+	}
+	if err := json.Unmarshal(data, &connection); err != nil {
+		return connection, fmt.Errorf("%s is damaged; restart fission-bundle to write it again: %w", d.file(connectionFile), err)
+	}
+	return connection, nil
+}

@@ -1,0 +1,103 @@
+// Package datadir knows what lies where in a data directory.
+package datadir
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Dir is the path of a data directory.
+type Dir string
+
+// Default is the data directory of a user who names none, or empty if they have no home.
+func Default(getenv func(string) string) Dir {
+	if base := getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
+		return Dir(filepath.Join(base, "fission-bundle"))
+	}
+	if home := getenv("HOME"); home != "" {
+		return Dir(filepath.Join(home, ".local", "share", "fission-bundle"))
+	}
+	return ""
+}
+
+func (d Dir) file(name string) string { return filepath.Join(string(d), name) }
+
+// Database is the path of the resource store.
+func (d Dir) Database() string { return d.file("resources.db") }
+
+// Scratch is the directory of running instances. Nothing in it outlives them.
+func (d Dir) Scratch() string { return d.file("run") }
+
+// LockStore makes this process the owner of the store, the tokens and connection.json.
+func (d Dir) LockStore() (unlock func(), err error) { return d.lock("store.lock") }
+
+// LockScratch makes this process the owner of the scratch directory.
+func (d Dir) LockScratch() (unlock func(), err error) { return d.lock("run.lock") }
+
+// lock creates the directory if need be. The kernel releases the lock however the process ends.
+func (d Dir) lock(name string) (unlock func(), err error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the data directory: %w; name another with --data-dir", err)
+	}
+	file, err := os.OpenFile(d.file(name), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the data directory: %w; name another with --data-dir", err)
+	}
+	unlock = func() { _ = file.Close() }
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		unlock()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("the data directory %s is in use by another fission-bundle; stop that one, or name another with --data-dir", d)
+		}
+		return nil, fmt.Errorf("cannot lock the data directory %s: %w", d, err)
+	}
+	return unlock, nil
+}
+
+// AdminToken is the credential of users. It is made on first use.
+func (d Dir) AdminToken() (string, error) { return d.token("admin-token") }
+
+// RoleToken is the credential that roles use among themselves. It is made on first use.
+func (d Dir) RoleToken() (string, error) { return d.token("role-token") }
+
+func (d Dir) token(name string) (string, error) {
+	token, err := ReadToken(d.file(name))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return token, err
+	}
+	token = rand.Text()
+	return token, d.replace(name, []byte(token+"\n"))
+}
+
+// ReadToken reads a file that holds one token.
+func ReadToken(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot read a token: %w", err)
+	}
+	words := strings.Fields(strings.TrimPrefix(string(data), "\ufeff"))
+	if len(words) != 1 {
+		return "", fmt.Errorf("%s must hold one token and nothing else", path)
+	}
+	return words[0], nil
+}
+
+// replace writes a private file so that a reader, or a crash, finds it whole or not at all.
+func (d Dir) replace(name string, data []byte) error {
+	draft := d.file(name + ".new")
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, d.file(name))
+}

@@ -1,0 +1,63 @@
+// Package kinds is the table of resource kinds: their names, their routes, and the rules that
+// every store applies to them.
+package kinds
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/fission-bundle/types"
+)
+
+// Kind describes one kind of resource.
+type Kind struct {
+	// Name is the value of an object's kind field, and the name of its Go type.
+	Name string
+	// Noun is what messages call it.
+	Noun string
+	// Path is its collection in the REST API.
+	Path   string
+	goType reflect.Type
+}
+
+// Of returns the kind of T, which must be a pointer to a resource.
+func Of[T types.Object]() Kind {
+	goType := reflect.TypeFor[T]().Elem()
+	kind := func(noun, path string) Kind { return Kind{goType.Name(), noun, "/v2/" + path, goType} }
+	var object T
+	switch any(object).(type) {
+	case *types.Package:
+		return kind("package", "packages")
+	case *types.Function:
+		return kind("function", "functions")
+	case *types.Environment:
+		return kind("environment", "environments")
+	case *types.HTTPTrigger:
+		return kind("route", "triggers/http")
+	case *types.TimeTrigger:
+		return kind("time trigger", "triggers/time")
+	case *types.MessageQueueTrigger:
+		return kind("message queue trigger", "triggers/messagequeue")
+	case *types.KubernetesWatchTrigger:
+		return kind("watch trigger", "watches")
+	case *types.CanaryConfig:
+		return kind("canary config", "canaryconfigs")
+	}
+	panic(fmt.Sprintf("kinds: %T is not a resource", object))
+}
+
+// New returns an empty object of this kind.
+func (k Kind) New() types.Object { return reflect.New(k.goType).Interface().(types.Object) }
+
+// GroupVersionKind is what an object of this kind says of itself.
+func (k Kind) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(types.APIVersion, k.Name)
+}
+
+// Resource is the kind's name in Kubernetes' API.
+func (k Kind) Resource() schema.GroupResource {
+	return schema.GroupResource{Group: k.GroupVersionKind().Group, Resource: strings.ToLower(k.Name) + "s"}
+}

@@ -1,0 +1,125 @@
+// Package rest is the client of the apiserver's REST API: a store backend, and the calls that
+// concern the running platform.
+package rest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/wire"
+)
+
+// Client calls one listener of the platform, with a token.
+type Client struct {
+	base  string
+	token string
+	http  *http.Client
+}
+
+// New returns a client of the listener at address, which is a URL or a host and port.
+func New(address, token string) (*Client, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, fmt.Errorf("%q is not a server's address; write one such as http://127.0.0.1:8880", address)
+	}
+	return &Client{base: strings.TrimRight(address, "/"), token: token, http: &http.Client{
+		// A function's reply is shown as it is: neither unpacked nor followed.
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// URL is the address that the client calls.
+func (c *Client) URL() string { return c.base }
+
+// Close closes the connections that are kept for reuse.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Request is a call with JSON bodies.
+type Request struct {
+	Method string
+	// Path is already escaped.
+	Path   string
+	Query  url.Values
+	Header http.Header
+	// Body is sent as JSON, unless it is nil.
+	Body any
+}
+
+// Open makes a call and returns its reply, whose body the caller closes. A reply that reports a
+// failure becomes an apimachinery error.
+func (c *Client) Open(ctx context.Context, call Request) (*http.Response, error) {
+	var body io.Reader
+	if call.Body != nil {
+		data, err := json.Marshal(call.Body)
+		if err != nil {
+			return nil, err
+		}
+		body = bytes.NewReader(data)
+	}
+	request, err := http.NewRequestWithContext(ctx, call.Method, c.base+call.Path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.URL.RawQuery = call.Query.Encode()
+	if call.Header != nil {
+		request.Header = call.Header
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Prefer", wire.PreferObject)
+	reply, err := c.send(request)
+	if err == nil && reply.StatusCode >= http.StatusMultipleChoices {
+		return nil, failure(reply)
+	}
+	return reply, err
+}
+
+// Do makes a call and decodes its reply, if it has one, into result, unless that is nil.
+func (c *Client) Do(ctx context.Context, call Request, result any) (http.Header, error) {
+	reply, err := c.Open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	if result == nil || reply.StatusCode == http.StatusNoContent {
+		return reply.Header, nil
+	}
+	if err := json.NewDecoder(reply.Body).Decode(result); err != nil {
+		return nil, fmt.Errorf("%s does not answer as an apiserver does: %w", c.base, err)
+	}
+	return reply.Header, nil
+}
+
+func (c *Client) send(request *http.Request) (*http.Response, error) {
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	reply, err := c.http.Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("cannot reach %s: %w", c.base, withURL.Err)
+	}
+	return reply, err
+}
+
+// failure reads and closes a reply, and returns the error that it reports.
+func failure(reply *http.Response) error {
+	defer reply.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(reply.Body, 64<<10)) // The status alone is still worth reporting.
+	message := strings.TrimSpace(string(text))
+	reason := metav1.StatusReason(reply.Header.Get(wire.HeaderReason))
+	if reason == "" {
+		// Something else answered. Its 404, say, must not pass for a missing object.
+		return fmt.Errorf("%s answered %s, and not as an apiserver does: %.200s", reply.Request.URL.Host, reply.Status, message)
+	}
+	return store.Errorf(reply.StatusCode, reason, "%s", message)
+}
