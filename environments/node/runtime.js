@@ -1,0 +1,118 @@
+// The load protocol: control requests until a function is loaded, and only the function after.
+'use strict';
+
+const { readBody } = require('./body.js');
+const { createServer } = require('./connections.js');
+const { describeError, Refusal } = require('./errors.js');
+const { invoke, sendText } = require('./invoke.js');
+const { loadFunction } = require('./loader.js');
+
+/** @import { Handler } from './loader.js' */
+/** @import { Request } from './request.js' */
+/** @import { Response } from './response.js' */
+/** @import { Settings } from './settings.js' */
+/** @import { WebSocket } from './websocket.js' */
+
+const MAX_LOAD_REQUEST_BYTES = 16 << 20;
+const NOT_LOADED = 'no function is loaded yet: send POST /v2/specialize first';
+
+class Runtime {
+  /** @type {Handler | undefined} */
+  #handler;
+  #loading = false;
+  /** @type {Set<WebSocket>} */
+  #clients = new Set();
+  #settings;
+
+  /** @param {Settings} settings */
+  constructor(settings) {
+    this.#settings = settings;
+  }
+
+  /**
+   * @param {Request} request
+   * @param {Response} response
+   */
+  serve(request, response) {
+    if (this.#handler) {
+      invoke(this.#handler, request, response, this.#settings.bodyLimit);
+      return;
+    }
+    switch (`${request.method} ${request.path}`) {
+      case 'GET /healthz':
+        sendText(response, 200, 'ok');
+        break;
+      case 'POST /specialize':
+        this.#load(response, async () => ({ filepath: this.#settings.codePath, functionName: '' }));
+        break;
+      case 'POST /v2/specialize':
+        this.#load(response, () => readLoadRequest(request));
+        break;
+      default:
+        sendText(response, 503, NOT_LOADED);
+    }
+  }
+
+  /**
+   * @param {Request} request
+   * @param {import('node:stream').Duplex} socket
+   * @param {Buffer} head Bytes that arrived after the handshake.
+   */
+  upgrade(request, socket, head) {
+    // Most functions never see a WebSocket, and node:crypto is slow to load.
+    const { acceptWebSocket, refuseWebSocket } = require('./websocket-handshake.js');
+    if (!this.#handler) {
+      refuseWebSocket(socket, 503, NOT_LOADED);
+      return;
+    }
+    const maxMessageBytes = this.#settings.bodyLimit;
+    acceptWebSocket(request, socket, head, { handler: this.#handler, clients: this.#clients, maxMessageBytes });
+  }
+
+  /**
+   * @param {Response} response
+   * @param {() => Promise<{filepath: string, functionName: string}>} readTarget
+   */
+  async #load(response, readTarget) {
+    if (this.#loading) {
+      sendText(response, 409, 'a function is being loaded already');
+      return;
+    }
+    this.#loading = true;
+    try {
+      const { filepath, functionName } = await readTarget();
+      this.#handler = await loadFunction(filepath, functionName);
+      response.statusCode = 202;
+      response.end();
+    } catch (error) {
+      const description = describeError(error);
+      console.error(description);
+      sendText(response, error instanceof Refusal ? error.status : 500, description);
+    } finally {
+      this.#loading = false;
+    }
+  }
+}
+
+/** @param {Request} request */
+async function readLoadRequest(request) {
+  const body = await readBody(request, MAX_LOAD_REQUEST_BYTES);
+  try {
+    const { filepath, functionName } = JSON.parse(body.toString());
+    if (typeof filepath !== 'string' || !filepath) throw new Error('filepath is missing');
+    return { filepath, functionName: String(functionName ?? '') };
+  } catch (error) {
+    throw new Refusal(400, `bad load request: ${/** @type {Error} */ (error).message}`);
+  }
+}
+
+/**
+ * Returns a server, not yet listening, that holds no function.
+ * @param {Settings} settings
+ */
+function createRuntime(settings) {
+  const runtime = new Runtime(settings);
+  return createServer(runtime.serve.bind(runtime)).on('upgrade', runtime.upgrade.bind(runtime));
+}
+
+module.exports = { createRuntime };

@@ -1,0 +1,37 @@
+// The Node.js runtime: reads its settings, warms up, and waits for a function.
+'use strict';
+
+const { createRuntime } = require('./runtime.js');
+const { readSettings } = require('./settings.js');
+const { reportUncaught } = require('./invoke.js');
+const { warmUp } = require('./warm-up.js');
+
+async function main() {
+  const settings = readSettings(process.argv.slice(2), process.env);
+  // The descriptor is not inherited by children, so its number would mislead them.
+  delete process.env.FISSION_LISTEN_FD;
+  silenceModuleTypeAdvice();
+  await warmUp(settings);
+
+  const server = createRuntime(settings);
+  server.on('error', exit);
+  server.listen({ ...settings.address, backlog: 4096 });
+  process.on('uncaughtException', reportUncaught);
+}
+
+/** Node.js warns of ES modules that it detects by syntax, which here is a supported way to write them. */
+function silenceModuleTypeAdvice() {
+  const printers = process.listeners('warning');
+  process.removeAllListeners('warning');
+  process.on('warning', (/** @type {NodeJS.ErrnoException} */ warning) => {
+    if (warning.code !== 'MODULE_TYPELESS_PACKAGE_JSON') printers.forEach((print) => print(warning));
+  });
+}
+
+/** @param {Error} error */
+function exit(error) {
+  console.error(`Node.js runtime: ${error.message}`);
+  process.exit(1);
+}
+
+main().catch(exit);
