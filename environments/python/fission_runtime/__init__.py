@@ -1,0 +1,1 @@
+"""The parts of the Python runtime, under a name that no function will use."""

@@ -1,0 +1,91 @@
+"""The load protocol: control requests until a function is loaded, and only the function after."""
+
+from __future__ import annotations
+
+import gc
+import io
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterable
+
+from .errors import report
+from .hosts import Host, forget_flask, new_host, vendors_flask
+from .request_body import attach_body
+from .request_head import read_head
+from .wsgi import Environ, StartResponse, send_text
+
+
+class Runtime:
+    """The WSGI application that the server runs."""
+
+    def __init__(self, default_code_path: str) -> None:
+        self._default_code_path = default_code_path
+        self._loading = threading.Lock()
+        self._loaded: Host | None = None
+        self._waiting = _warm_host()
+
+    def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
+        if self._loaded is not None:
+            return self._loaded(environ, start_response)
+        return send_text(start_response, *self._control(environ))
+
+    def _control(self, environ: Environ) -> tuple[str, str]:
+        """Returns the reply's status and text."""
+        route = f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}"
+        if route == "GET /healthz":
+            return "200 OK", "ok"
+        if route == "POST /specialize":
+            return self._specialize(self._default_code_path, "")
+        if route != "POST /v2/specialize":
+            return "503 Service Unavailable", "no function is loaded yet: send POST /v2/specialize first"
+        try:
+            code_path, entry_point = _read_load_request(environ)
+        except ValueError as error:
+            return "400 Bad Request", f"bad load request: {error}"
+        return self._specialize(code_path, entry_point)
+
+    def _specialize(self, code_path: str, entry_point: str) -> tuple[str, str]:
+        if not self._loading.acquire(blocking=False):
+            return "409 Conflict", "a function is being loaded already"
+        try:
+            self._loaded = self._load(os.path.abspath(code_path), entry_point)
+        except BaseException as error:  # Code that calls sys.exit() has failed to load, too.
+            self._loading.release()
+            return "500 Internal Server Error", report(error)
+        return "200 OK", ""
+
+    def _load(self, code_path: str, entry_point: str) -> Host:
+        host = self._waiting
+        if os.path.isdir(code_path):
+            sys.path.insert(0, code_path)
+            if vendors_flask(code_path):
+                forget_flask()
+                host = new_host()
+        host.load(code_path, entry_point)
+        return host
+
+
+def _read_load_request(environ: Environ) -> tuple[str, str]:
+    """Returns the code path and the entry point."""
+    request = json.load(environ["wsgi.input"])
+    if not isinstance(request, dict) or not request.get("filepath"):
+        raise ValueError("filepath is missing")
+    return str(request["filepath"]), str(request.get("functionName") or "")
+
+
+def _warm_host() -> Host:
+    """Does the imports and fills the caches that a first request would wait for."""
+    # Little that is imported is garbage, so looking for it is wasted, now and during a cold start.
+    gc.disable()
+    # A host of its own, because Flask refuses new hooks once it has served a request.
+    rehearsal = new_host()
+    stream = io.BytesIO(b"GET /?name=warm HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    environ = read_head(stream) or {}
+    attach_body(environ, stream)
+    b"".join(rehearsal(environ, lambda *_: None))
+    host = new_host()
+    gc.freeze()
+    gc.enable()
+    return host

@@ -1,0 +1,38 @@
+"""The Python runtime: reads its settings, warms up, and waits for a function."""
+
+import os
+import socket
+import sys
+
+from fission_runtime.runtime import Runtime
+from fission_runtime.wsgi_server import serve
+
+
+def listen() -> socket.socket:
+    # Popped, because the descriptor is kept from children.
+    inherited = os.environ.pop("FISSION_LISTEN_FD", "")
+    if inherited:
+        listener = socket.socket(fileno=int(inherited))
+        listener.set_inheritable(False)
+        listener.setblocking(True)
+        return listener
+    address = ("", int(os.environ.get("RUNTIME_PORT") or 8888))
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(address, family=socket.AF_INET6, dualstack_ipv6=True, backlog=4096)
+    return socket.create_server(address, backlog=4096)
+
+
+def main() -> None:
+    # A function's own "import server" must not find this file.
+    here = os.path.dirname(os.path.realpath(__file__))
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+
+    try:
+        listener = listen()
+    except (OSError, ValueError) as error:
+        sys.exit(f"Python runtime: cannot listen where FISSION_LISTEN_FD or RUNTIME_PORT says: {error}")
+    serve(listener, Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user"))
+
+
+if __name__ == "__main__":
+    main()
