@@ -1,0 +1,108 @@
+package binaryenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// stderrPatience bounds the wait for a background process that holds standard error open.
+const stderrPatience = time.Second
+
+// invoke answers one request with one run of the program.
+func (s *server) invoke(p *program, w http.ResponseWriter, r *http.Request) {
+	ctx, kill := context.WithCancel(r.Context())
+	defer kill()
+	controller := http.NewResponseController(w)
+	_ = controller.EnableFullDuplex() // Never refused under HTTP/1.
+
+	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
+	cmd.Dir = p.dir
+	cmd.Env = variables(s.cfg.Env, r)
+	cmd.Stderr = s.cfg.Stderr
+
+	var feeding sync.WaitGroup
+	defer feeding.Wait()
+	out := newReply(w, r)
+	err := run(ctx, cmd, out, func(stdin io.WriteCloser) {
+		feeding.Go(func() {
+			if feed(stdin, r.Body) != nil {
+				kill()
+			}
+		})
+	})
+
+	if err != nil && ctx.Err() == nil {
+		s.log.Printf("the function failed: %v", err)
+	}
+	switch {
+	case err == nil:
+		out.finish()
+	case ctx.Err() == nil && !out.started:
+		out.fail(err)
+	default:
+		// A cut connection is the only way left to say that the reply is incomplete.
+		_ = controller.SetReadDeadline(time.Now())
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// run returns once the program has exited and its output has ended. If ctx ends
+// first, or the output cannot be written, it kills the program's process group.
+func run(ctx context.Context, cmd *exec.Cmd, out io.Writer, startFeeding func(stdin io.WriteCloser)) error {
+	// The signal that a parent's death sends follows the thread that started the child.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cmd.SysProcAttr = ownProcessGroup()
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = stderrPatience
+
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	startFeeding(stdin)
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return errors.Join(err, stdin.Close())
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("cannot start it: %w", err)
+	}
+
+	// A descendant that has left the group survives the kill, and may hold the pipe open.
+	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	if _, err := io.Copy(out, stdout); err != nil {
+		return errors.Join(err, cmd.Cancel(), cmd.Wait())
+	}
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// feed gives the body to the program. It drops what the program leaves unread,
+// because closing a connection on unread bytes could lose the reply. If the body
+// is cut short, stdin stays open, so that a part is not taken for the whole.
+func feed(stdin io.WriteCloser, body io.Reader) error {
+	if _, err := io.Copy(forgivingWriter{stdin}, body); err != nil {
+		return err
+	}
+	_ = stdin.Close() // The program's exit may have closed it already.
+	return nil
+}
+
+// forgivingWriter reports every write as a success.
+type forgivingWriter struct{ w io.Writer }
+
+func (f forgivingWriter) Write(data []byte) (int, error) {
+	_, _ = f.w.Write(data)
+	return len(data), nil
+}
