@@ -1,0 +1,21 @@
+// Run from the repository's root, so that it covers every script:
+//   tools/js/node_modules/.bin/eslint --config tools/js/eslint.config.mjs .
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['bin/'] },
+  js.configs.recommended,
+  {
+    // Functions may be either kind of module whatever their extension, and this parses both.
+    languageOptions: { sourceType: 'module', globals: globals.node },
+    rules: {
+      eqeqeq: 'error',
+      'no-var': 'error',
+      'prefer-const': 'error',
+      // A function's parameter count picks its calling style, used or not.
+      'no-unused-vars': ['error', { argsIgnorePattern: '^(_|context$)' }],
+    },
+  },
+  { files: ['environments/node/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
+];
