@@ -32,8 +32,7 @@ class AbandonableResponse extends ServerResponse {
 
   /** Closes the connection, after giving what was written a turn to leave. */
   hangUp() {
-    const { socket } = this.req;
-    setImmediate(() => (socket ?? this).destroy());
+    setImmediate(() => this.req.client.destroy());
   }
 
   /**

@@ -72,6 +72,7 @@ function decompress(bytes, encoding, limit) {
     throw new Refusal(415, `unsupported content encoding "${encoding}": use gzip, deflate or br`);
   }
   const zlib = require('node:zlib');
+  /** @type {(input: Buffer, options: object, done: (error: Error | null, output: Buffer) => void) => void} */
   const expand = encoding === 'br' ? zlib.brotliDecompress : zlib.unzip;
   return new Promise((resolve, reject) => {
     expand(bytes, { maxOutputLength: limit }, (error, expanded) => {

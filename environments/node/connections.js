@@ -34,6 +34,7 @@ function createServer(serve) {
     .on('clientError', rejectMalformed)
     .on('request', (request, /** @type {any} */ response) => {
       /** @type {Connection} */ (request.socket)[LATEST_RESPONSE] = response;
+      response.on('finish', dropUnreadBody);
       serve(request, response);
     });
 }
@@ -47,6 +48,18 @@ function watch(connection) {
     if (connection[LATEST_RESPONSE]?.req.complete) connection.end(() => connection.destroy());
     else connection.end();
   };
+}
+
+/**
+ * node:http does this only for a body that was never touched. One that was read in part would stall its sender.
+ * @this {Response}
+ */
+function dropUnreadBody() {
+  const { req: request } = this;
+  if (request.complete || request.listenerCount('data') > 0) return;
+  if (request.listenerCount('readable') > 0 && !request.destroyed) return;
+  /** @type {any} */ (request)._dump();
+  request.client.resume();
 }
 
 /**

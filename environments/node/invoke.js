@@ -43,7 +43,9 @@ function invoke(handler, request, response, bodyLimit) {
 async function callForResult(handler, request, response) {
   try {
     const result = await handler({ request, response });
-    reply(response, result?.status, result?.body, result?.headers);
+    // "return source.pipe(response)" returns the response, whose status is a method.
+    if (result === response) reply(response);
+    else reply(response, result?.status, result?.body, result?.headers);
   } catch (error) {
     fail(response, error);
   }

@@ -16,6 +16,8 @@ class Request extends IncomingMessage {
    */
   rawBody;
   baseUrl = '';
+  /** The connection. Unlike `socket`, it is kept when the stream is destroyed. */
+  client = this.socket;
 
   /** @returns {Record<string, any>} */
   get query() {

@@ -27,6 +27,10 @@ def _rehearsal() -> dict[str, object]:
     return {"name": flask.request.args.get("name"), "host": flask.request.headers.get("Host")}
 
 
+def _internal_error(_error: Exception) -> flask.Response:
+    return flask.Response("Internal server error", 500, mimetype="text/plain")
+
+
 class FlaskHost(flask.Flask):
     """An application with no routes: every path and method is the function's."""
 
@@ -37,6 +41,7 @@ class FlaskHost(flask.Flask):
         self.logger.setLevel(logging.DEBUG)
         # A function that configures the root logger would otherwise see each line twice.
         self.logger.propagate = False
+        self.register_error_handler(500, _internal_error)
         self.function: Function = _rehearsal
 
     def load(self, code_path: str, entry_point: str) -> None:
@@ -54,5 +59,5 @@ class FlaskHost(flask.Flask):
         return result
 
     def log_exception(self, *args: Any) -> None:
-        _, error, _ = args[-1]  # Flask 3.2 passes the context first.
+        _, error, _ = args[-1]  # The exc_info comes last, whatever the version of Flask.
         report(error)

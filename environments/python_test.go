@@ -1,0 +1,78 @@
+package environments_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestPythonReturnForms(t *testing.T) {
+	t.Parallel()
+	forms := []struct {
+		name string
+		want answer
+	}{
+		{"text", typed(200, "é", "text/html; charset=utf-8")},
+		{"bytes", ok("bytes")},
+		{"dict", typed(200, `{"a":"Thu, 02 Jan 2020 00:00:00 GMT","b":1}`, "application/json")},
+		{"list", ok("[1]")},
+		{"status", answer{status: 201, body: "made"}},
+		{"headers", typed(200, "a,b", "text/csv")},
+		{"status and headers", answer{418, "tea", headers{"X-List": "1 | 2"}}},
+		{"no content", answer{status: 204}},
+		{"generator", ok("ab")},
+		{"coroutine", ok("awaited")},
+		{"None", answer{status: 500, body: internalError}},
+		{"line break in a header", answer{status: 500, body: internalError}},
+		{"exit", answer{status: 500, body: internalError}},
+		{"object tied to the importing thread", ok("7")},
+	}
+	for name, launch := range map[string]launcher{"Flask": flaskPython, "plain": plainPython} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			in := serve(t, launch, fixture(t, "return_forms.py"))
+			for _, form := range forms {
+				in.client.CloseIdleConnections()
+				t.Run(form.name, func(t *testing.T) { in.expect(t, get("/"), form.want) })
+			}
+			in.awaitOutput(t, "the function returned None")
+		})
+	}
+}
+
+func TestFlask(t *testing.T) {
+	t.Parallel()
+	in := start(t, flaskPython, files{"code/main.py": fixture(t, "flask_request.py"), "code/templates/page.html": "{{ name }}"})
+	in.mustLoad(t, "")
+	in.awaitOutput(t, "imported")
+	in.expectAll(t, []exchange{
+		{"JSON in chunks", call{"PUT /json", headers{"Content-Type": "application/json"}, `{"a": 1}`, true}, ok(`{"a":1}`)},
+		{"form", call{"POST /form?b=2", headers{"Content-Type": "application/x-www-form-urlencoded"}, "a=1", false}, ok("12")},
+		{"caller", call{line: "GET /caller", headers: headers{"X-Forwarded-For": "192.0.2.1, 192.0.2.2", "X-Forwarded-Proto": "https"}},
+			ok("192.0.2.1 https")},
+		{"underscores", call{line: "GET /headers", headers: headers{"X-User": "a", "X_User": "b", "X-Fission-Params-User_id": "7"}},
+			ok(`{"X-Fission-Params-User-Id":"7","X-User":"a"}`)},
+		{"path", get("//a//%C3%A9/"), ok("//a//é/")},
+		{"template", get("/template"), ok("&lt;b&gt;")},
+		{"response", get("/response"), typed(201, "made", "text/csv; charset=utf-8")},
+		{"abort", get("/abort"), answer{status: 403, body: "no"}},
+		{"stream with context", get("/context"), ok("/context/context")},
+	})
+}
+
+func TestVendoredFlask(t *testing.T) {
+	t.Parallel()
+	const source = "import flask, os\ndef main():\n    return flask.request.path + os.path.relpath(flask.__file__, __file__)"
+	for name, launch := range map[string]launcher{"beside the interpreter's": flaskPython, "alone": plainPython} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			installed := needFlask(t)
+			in := start(t, launch, files{"code/main.py": source})
+			for _, name := range []string{"flask", "werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker"} {
+				must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(in.codePath(), name)))
+			}
+			in.mustLoad(t, "")
+			in.expect(t, get("/"), ok("/../flask/__init__.py"))
+		})
+	}
+}
