@@ -1,0 +1,134 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/output"
+)
+
+// chooseVerb is the action of a group, which runs when none of its verbs was named.
+func chooseVerb(_ context.Context, group *cli.Command) error {
+	switch {
+	case group.Args().Present():
+		var names []string
+		for _, verb := range group.VisibleCommands() {
+			names = append(names, verb.Names()...)
+		}
+		typed := group.Args().First()
+		return withHelp(group, fmt.Errorf("'%s' has no command %q%s", group.FullName(), typed, suggestion(typed, "", names)))
+	case group == group.Root():
+		return cli.ShowRootCommandHelp(group)
+	}
+	return cli.ShowSubcommandHelp(group)
+}
+
+func strayArgument(parsed *cli.Command) error {
+	advice := "every value follows a flag, such as --name"
+	switch stray := parsed.Args().First(); {
+	case stray == "true", stray == "false":
+		advice = "a switch takes its value as in --flag=" + stray
+	case parsed.IsSet("deploy"), parsed.IsSet("src"):
+		advice = "quote a glob, as in --deploy 'app/*', so that the shell does not expand it"
+	}
+	return fmt.Errorf("unexpected argument %q; %s", parsed.Args().First(), advice)
+}
+
+// explainUsageError rewords the parser's two commonest complaints, which it gives only as text.
+func explainUsageError(_ context.Context, parsed *cli.Command, err error, _ bool) error {
+	flags := slices.Concat(parsed.VisibleFlags(), parsed.VisiblePersistentFlags())
+	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var names []string
+		for _, flag := range flags {
+			names = append(names, flag.Names()...)
+		}
+		err = fmt.Errorf("unknown flag %s%s", dashed(typed), suggestion(typed, "--", names))
+	} else if strings.HasPrefix(err.Error(), "Required flag") {
+		missing := slices.DeleteFunc(flags, func(flag cli.Flag) bool { return !isRequired(flag) || flag.IsSet() })
+		err = errors.New("missing " + output.Join(missing, " and ", func(flag cli.Flag) string { return dashed(flag.Names()[0]) }))
+		if parsed.Args().Present() {
+			err = strayArgument(parsed)
+		}
+	}
+	return withHelp(parsed, err)
+}
+
+func withHelp(parsed *cli.Command, mistake error) error {
+	return command.Usagef("%w\nRun '%s --help' for usage.", mistake, parsed.FullName())
+}
+
+// suggestion offers the name that is nearest to what was typed, if one is near enough to be meant.
+func suggestion(typed, dashes string, names []string) string {
+	best, bestDistance := "", min(len(typed)/2, 2)+1
+	for _, name := range names {
+		if d := editDistance(typed, name); d < bestDistance && len(name) > 1 {
+			best, bestDistance = name, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean " + dashes + best + "?"
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// tidied gives flags a shorter line in help than the library's, which repeats the value for each alias.
+func tidied(flags []cli.Flag) []cli.Flag {
+	for _, flag := range flags {
+		flag.(interface{ SetStringer(cli.FlagStringFunc) }).SetStringer(helpLine)
+	}
+	return flags
+}
+
+func helpLine(flag cli.Flag) string {
+	documented := flag.(cli.DocGenerationFlag)
+	synopsis, usage := output.Join(flag.Names(), ", ", dashed), documented.GetUsage()
+	if parts := strings.Split(usage, "`"); len(parts) == 3 {
+		synopsis, usage = synopsis+" "+parts[1], strings.Join(parts, "")
+	}
+	if _, repeats := flag.(*cli.StringSliceFlag); repeats {
+		usage += " (repeatable)"
+	}
+	if fallback := documented.GetDefaultText(); fallback != "" {
+		usage += " (default: " + fallback + ")"
+	}
+	if isRequired(flag) {
+		usage += " (required)"
+	}
+	return synopsis + "\t" + usage
+}
+
+func isRequired(flag cli.Flag) bool {
+	required, ok := flag.(cli.RequiredFlag)
+	return ok && required.IsRequired()
+}
+
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}

@@ -1,0 +1,97 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/cmd/fission/internal/server"
+)
+
+// Host is all that the CLI takes from its process, besides arguments and files.
+type Host struct {
+	Out, Err io.Writer
+	// Terminal says that a person is reading Err.
+	Terminal bool
+	Getenv   func(string) string
+}
+
+// Call is one run of a command.
+type Call struct {
+	Host
+	// Server is nil until Connect has succeeded.
+	*server.Server
+	// Flags holds the parsed command line.
+	Flags     *cli.Command
+	Namespace string
+
+	warned []string
+}
+
+// GlobalFlags are the flags that every command takes, before or after its verb.
+func GlobalFlags() []cli.Flag {
+	return []cli.Flag{
+		Text("namespace n", "the `NAMESPACE` to work in (default: $FISSION_DEFAULT_NAMESPACE, else default)"),
+		Text("server", "the apiserver's `URL`, with its token in $FISSION_TOKEN (default: $FISSION_URL, else this machine's fission-bundle)"),
+		&cli.StringFlag{Name: "kube-context", Hidden: true},
+		&cli.IntFlag{
+			Name: "verbosity", Aliases: []string{"v"}, Value: 1, DefaultText: "1",
+			Usage: "`LEVEL` 0 hides warnings, and 2 also says which server is used",
+		},
+	}
+}
+
+// NewCall returns the call that a parsed command line describes.
+func NewCall(host Host, flags *cli.Command) *Call {
+	namespace := cmp.Or(flags.String("namespace"), host.Getenv("FISSION_DEFAULT_NAMESPACE"), metav1.NamespaceDefault)
+	return &Call{Host: host, Flags: flags, Namespace: namespace}
+}
+
+// Connect chooses the server. It sends nothing.
+func (c *Call) Connect() (err error) {
+	c.Server, err = server.Find(server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context")}, c.Getenv)
+	if err != nil {
+		return err
+	}
+	if c.Flags.IsSet("kube-context") {
+		c.Warnf("--kube-context has no effect, since %s names a server", c.Origin)
+	}
+	if c.Flags.Int("verbosity") >= 2 {
+		fmt.Fprintf(c.Err, "Using %s (from %s), namespace %s\n", c.Platform.URL(), c.Origin, c.Namespace)
+	}
+	return nil
+}
+
+// Name is the value of --name.
+func (c *Call) Name() string { return c.Flags.String("name") }
+
+// Meta is the metadata of a new object.
+func (c *Call) Meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Namespace: c.Namespace}
+}
+
+// Gives reports whether the command line sets any of the flags.
+func (c *Call) Gives(flags ...cli.Flag) bool {
+	return slices.ContainsFunc(flags, func(flag cli.Flag) bool { return c.Flags.IsSet(flag.Names()[0]) })
+}
+
+// Warnf tells of something that does not stop the command. It says each thing once, since an
+// update that meets a conflict goes through its steps again.
+func (c *Call) Warnf(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	if c.Flags.Int("verbosity") >= 1 && !slices.Contains(c.warned, warning) {
+		c.warned = append(c.warned, warning)
+		fmt.Fprintln(c.Err, "Warning:", warning)
+	}
+}
+
+// Hintf says something of use to a person, and nothing to a script.
+func (c *Call) Hintf(format string, args ...any) {
+	if c.Terminal && c.Flags.Int("verbosity") >= 1 {
+		fmt.Fprintf(c.Err, format+"\n", args...)
+	}
+}

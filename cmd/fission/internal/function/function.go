@@ -1,0 +1,103 @@
+// Package function is the "fission function" commands.
+package function
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/packages"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/types"
+)
+
+// Commands returns the group.
+func Commands() command.Command {
+	name := resource.NameFlag[*types.Function]
+	unsupported := func() []cli.Flag {
+		return append(resource.SpecFlags(), command.UnsupportedFlags("async-on-success-topic", "async-on-failure-topic")...)
+	}
+	return command.Command{
+		Names:   "function fn",
+		Summary: "Manage functions, and call them",
+		Objects: resource.Names[*types.Function],
+		Unsupported: []string{
+			"log logs", "run-container runc", "update-container updatec", "run-local runl",
+			"publish", "versions", "rollback", "gc-versions", "dlq", "state", "tools",
+		},
+		Verbs: []command.Command{{
+			Names:   "create",
+			Summary: "Create a function, with its package and perhaps a route",
+			Examples: []string{
+				"fission fn create --name hello --env node --code hello.js --url /hello",
+				"fission fn create --name shop --env python --deploy 'shop/*' --entrypoint app.main --prefix /shop --method GET,POST",
+				"fission fn create --name cart --pkg shop --entrypoint cart.main",
+			},
+			Flags: slices.Concat([]cli.Flag{name()}, packageFlags(), route.MatchFlags(), allSettings().Flags(), unsupported()),
+			Run:   create,
+		}, {
+			Names:    "update",
+			Summary:  "Change a function's code, or the named fields",
+			Examples: []string{"fission fn update --name hello --code hello.js", "fission fn update --name hello --fntimeout 10 --minscale 1"},
+			Flags: slices.Concat([]cli.Flag{name(), command.Switch("force f", "change the package even if other functions share it")},
+				updateFlags(), unsupported()),
+			Run: update,
+		}, {
+			Names:   "test",
+			Summary: "Call a function, which needs no route for it, and print its reply",
+			Examples: []string{
+				"fission fn test --name hello",
+				`fission fn test --name orders --method POST -H 'Content-Type: application/json' -b '{"item": 7}' -q dry=true`,
+			},
+			Flags: append([]cli.Flag{name()}, invocationFlags()...),
+			Run:   invoke,
+		}, {
+			Names:    "get",
+			Summary:  "Print a function's code",
+			Examples: []string{"fission fn get --name hello > hello.js"},
+			Flags:    []cli.Flag{name()},
+			Run:      printCode,
+		}, {
+			Names:    "getmeta",
+			Summary:  "Show a function's metadata, or with -o the whole resource",
+			Examples: []string{"fission fn getmeta --name hello -o yaml"},
+			Flags:    []cli.Flag{name(), resource.OutputFlag()},
+			Run:      printMetadata,
+		}, {
+			Names:    "describe",
+			Summary:  "Show a function's settings, package, routes, instances and conditions",
+			Examples: []string{"fission fn describe --name hello"},
+			Flags:    []cli.Flag{name()},
+			Run:      describe,
+		}, {
+			Names:    "list",
+			Summary:  "List functions",
+			Examples: []string{"fission fn list -A"},
+			Flags:    resource.ListFlags(),
+			Run:      view().ListAll,
+		}, {
+			Names:    "delete",
+			Summary:  "Delete a function, and leave its package and routes",
+			Examples: []string{"fission fn delete --name hello"},
+			Flags:    []cli.Flag{name(), resource.IgnoreNotFoundFlag()},
+			Run:      remove,
+		}, {
+			Names:    "pods pod po",
+			Summary:  "List a function's instances",
+			Examples: []string{"fission fn pods --name hello"},
+			Flags:    []cli.Flag{name(), resource.OutputFlag()},
+			Run:      listInstances,
+		}, resource.WaitVerb[*types.Function]("fission fn wait --name hello --for condition=Ready --timeout 10s")},
+	}
+}
+
+func packageFlags() []cli.Flag {
+	return append([]cli.Flag{
+		command.Text("env", "the `ENVIRONMENT` that runs the code"),
+		command.Text("pkgname pkg", "run this stored `PACKAGE`, in its environment"),
+	}, packages.CodeFlags()...)
+}
+
+func updateFlags() []cli.Flag { return append(packageFlags(), allSettings().ForUpdate().Flags()...) }

@@ -1,0 +1,156 @@
+package function
+
+import (
+	"cmp"
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/packages"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/types"
+)
+
+func create(ctx context.Context, call *command.Call) error {
+	fn := &types.Function{ObjectMeta: call.Meta(call.Name())}
+	fn.Spec.InvokeStrategy.StrategyType = "execution"
+	if err := configure(call, allSettings(), fn); err != nil {
+		return err
+	}
+	pkg, err := firstPackage(ctx, call)
+	if err != nil {
+		return err
+	}
+	packages.Link(fn, pkg)
+	if err := resource.Validate(fn); err != nil {
+		return err
+	}
+	trigger, err := route.ForFunction(call, fn.Name)
+	if err != nil {
+		return err
+	}
+	err = resource.Write(ctx, call, func(changes *resource.Changes) (err error) {
+		if pkg.UID == "" {
+			if pkg, err = resource.Create(ctx, changes, pkg); err != nil {
+				return err
+			}
+			packages.Link(fn, pkg)
+		}
+		if _, err = resource.Create(ctx, changes, fn); err == nil && trigger != nil {
+			_, err = resource.Create(ctx, changes, trigger)
+		}
+		return err
+	})
+	if err == nil && trigger != nil {
+		route.Announce(ctx, call, trigger)
+	}
+	return err
+}
+
+// firstPackage returns what a new function runs: a stored package, or one that has no UID yet.
+func firstPackage(ctx context.Context, call *command.Call) (*types.Package, error) {
+	if name := call.Flags.String("pkg"); name != "" {
+		if call.Gives(packages.CodeFlags()...) {
+			return nil, command.Usagef("--pkg names a package that has its code already; give either --pkg or the flags for code")
+		}
+		return chosenPackage(ctx, call, name)
+	}
+	code, err := packages.ReadCode(ctx, call)
+	switch {
+	case err != nil:
+		return nil, err
+	case !code.HasArchive():
+		return nil, command.Usagef("a function needs code: give --code, --deploy, --src or --pkg")
+	case call.Flags.String("env") == "":
+		return nil, command.Usagef("a function needs --env; 'fission env list' shows the environments")
+	}
+	return packages.New(call, packages.UniqueName(call.Name()), call.Flags.String("env"), code), nil
+}
+
+func chosenPackage(ctx context.Context, call *command.Call, name string) (*types.Package, error) {
+	pkg, err := resource.Of[*types.Package](call).Get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if asked := call.Flags.String("env"); asked != "" && asked != pkg.Spec.Environment.Name {
+		call.Warnf("--env has no effect: package %q is for environment %q; move it with 'fission pkg update --env'",
+			name, pkg.Spec.Environment.Name)
+	}
+	return pkg, nil
+}
+
+func update(ctx context.Context, call *command.Call) error {
+	if err := resource.RequireChange(call, updateFlags()); err != nil {
+		return err
+	}
+	code, err := packages.ReadCode(ctx, call)
+	if err != nil {
+		return err
+	}
+	// A rehearsal, so that a bad flag is found before any new code goes live.
+	settings := allSettings().ForUpdate()
+	draft, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
+	if err != nil {
+		return err
+	}
+	if err := configure(call, settings, draft); err != nil {
+		return err
+	}
+	if err := resource.Validate(draft); err != nil {
+		return err
+	}
+	return resource.Write(ctx, call, func(changes *resource.Changes) error {
+		pkg, err := nextPackage(ctx, changes, draft, code)
+		if err != nil {
+			return err
+		}
+		_, err = resource.Update(ctx, changes, call.Name(), func(fn *types.Function) error {
+			if pkg != nil {
+				packages.Link(fn, pkg)
+			}
+			return configure(call, settings, fn)
+		})
+		return err
+	})
+}
+
+// nextPackage makes the changes that an update asks of the function's package, and returns the
+// package to link to, or nil if the update does not concern one.
+func nextPackage(ctx context.Context, changes *resource.Changes, fn *types.Function, code packages.Code) (*types.Package, error) {
+	chosen, environment := changes.Flags.String("pkg"), changes.Flags.String("env")
+	if code.Empty() && chosen != "" {
+		return chosenPackage(ctx, changes.Call, chosen)
+	}
+	if code.Empty() && environment == "" {
+		return nil, nil
+	}
+	name := cmp.Or(chosen, fn.Spec.Package.PackageRef.Name)
+	pkg, err := resource.Of[*types.Package](changes.Call).Get(ctx, name)
+	switch {
+	case apierrors.IsNotFound(err) && chosen == "" && code.HasArchive(): // It was deleted by force.
+		pkg = packages.New(changes.Call, packages.UniqueName(fn.Name), cmp.Or(environment, fn.Spec.Environment.Name), code)
+		return resource.Create(ctx, changes, pkg)
+	case err != nil:
+		return nil, err
+	case code.Empty() && environment == pkg.Spec.Environment.Name:
+		return pkg, nil
+	}
+	return packages.Revise(ctx, changes, packages.Revision{Package: name, Code: code, Environment: environment, Function: fn.Name})
+}
+
+func remove(ctx context.Context, call *command.Call) error {
+	routes, err := resource.Select(ctx, call, route.To(call.Name()))
+	if err != nil {
+		return err
+	}
+	if err := resource.DeleteNamed[*types.Function](ctx, call); err != nil {
+		return err
+	}
+	if len(routes) > 0 {
+		call.Warnf("this leaves %s pointing at nothing; clean up with 'fission route delete -n %s --function %s'",
+			resource.Mention(routes), call.Namespace, call.Name())
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/output"
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	liveTimeout = 30 * time.Second
+	undoTimeout = 10 * time.Second
+	// Every conflict means that another writer has finished, so this many are enough for a crowd.
+	updateAttempts = 100
+)
+
+// Changes is the writes that a command has made so far.
+type Changes struct {
+	*command.Call
+	made []change
+}
+
+type change struct {
+	kind kinds.Kind
+	name string
+	verb string
+	// undo is nil for a deletion, which cannot be taken back.
+	undo func(context.Context) error
+}
+
+// Write runs the steps of a command that changes resources. If a step fails, it takes back what
+// the earlier ones created or updated. It confirms each change that stands, and returns nil only
+// when the next request will see them all.
+func Write(ctx context.Context, call *command.Call, steps func(*Changes) error) error {
+	changes := &Changes{Call: call}
+	err := steps(changes)
+	if err != nil {
+		err = errors.Join(err, changes.undo(ctx))
+	}
+	return errors.Join(err, changes.settle(ctx))
+}
+
+// Create validates and stores a new object.
+func Create[T types.Resource](ctx context.Context, changes *Changes, object T) (T, error) {
+	if err := Validate(object); err != nil {
+		return object, err
+	}
+	objects := Of[T](changes.Call)
+	stored, err := objects.Create(ctx, object)
+	if err != nil {
+		return stored, err
+	}
+	changes.made = append(changes.made, change{kinds.Of[T](), stored.GetName(), "created", func(ctx context.Context) error {
+		return objects.Delete(ctx, stored.GetName(), metav1.Preconditions{UID: new(stored.GetUID())})
+	}})
+	return stored, nil
+}
+
+// Update edits the stored object, and starts again from a fresh copy if another write comes between.
+func Update[T types.Resource](ctx context.Context, changes *Changes, name string, edit func(T) error) (T, error) {
+	before, after, err := rewrite(ctx, changes.Call, name, edit)
+	if err != nil {
+		return after, err
+	}
+	changes.made = append(changes.made, change{kinds.Of[T](), name, "updated", func(ctx context.Context) error {
+		current, err := Of[T](changes.Call).Get(ctx, name)
+		if err != nil || current.GetGeneration() != after.GetGeneration() {
+			return err // A later write is not ours to take back.
+		}
+		before.SetResourceVersion(current.GetResourceVersion())
+		_, err = Of[T](changes.Call).Update(ctx, before)
+		return err
+	}})
+	return after, nil
+}
+
+func rewrite[T types.Resource](ctx context.Context, call *command.Call, name string, edit func(T) error) (before, after T, err error) {
+	var refusedVersion string
+	var conflict error
+	for range updateAttempts {
+		if before, err = Of[T](call).Get(ctx, name); err != nil {
+			return before, after, err
+		}
+		if conflict != nil && before.GetResourceVersion() == refusedVersion {
+			break // The clash is with another object, such as a route, and will not pass.
+		}
+		draft := before.DeepCopyObject().(T)
+		if err := edit(draft); err != nil {
+			return before, after, err
+		}
+		if err := Validate(draft); err != nil {
+			return before, after, err
+		}
+		if after, err = Of[T](call).Update(ctx, draft); !apierrors.IsConflict(err) {
+			return before, after, err
+		}
+		refusedVersion, conflict = before.GetResourceVersion(), err
+	}
+	return before, after, conflict
+}
+
+// Delete removes an object.
+func Delete[T types.Resource](ctx context.Context, changes *Changes, name string) error {
+	if err := Of[T](changes.Call).Delete(ctx, name, metav1.Preconditions{}); err != nil {
+		return err
+	}
+	changes.made = append(changes.made, change{kind: kinds.Of[T](), name: name, verb: "deleted"})
+	return nil
+}
+
+// Validate reports all that the server would refuse in an object.
+func Validate[T types.Resource](object T) error {
+	faults := object.Validate()
+	if len(faults) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s %q is not valid:\n  %s", kinds.Of[T]().Noun, object.GetName(), output.Join(faults, "\n  ", (*field.Error).Error))
+}
+
+// undo takes back what it can, newest first, even when the command has been interrupted.
+func (c *Changes) undo(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+	defer cancel()
+	var failures []error
+	for _, made := range slices.Backward(c.made) {
+		if made.undo == nil {
+			continue
+		}
+		if err := made.undo(ctx); err != nil {
+			failures = append(failures, fmt.Errorf("%s %q was %s, and that could not be undone: %w", made.kind.Noun, made.name, made.verb, err))
+		}
+	}
+	c.made = slices.DeleteFunc(c.made, func(made change) bool { return made.undo != nil })
+	return errors.Join(failures...)
+}
+
+func (c *Changes) settle(ctx context.Context) error {
+	for _, made := range c.made {
+		fmt.Fprintln(c.Out, made.confirmation())
+	}
+	for _, made := range c.made {
+		object, err := c.Platform.AwaitLive(ctx, made.kind, c.Namespace, made.name, liveTimeout)
+		if err != nil {
+			return fmt.Errorf("the change to %s %q is stored, not yet live: %w\n%s", made.kind.Noun, made.name, err,
+				"It takes effect when the platform catches up; 'fission check' shows the state of each part.")
+		}
+		if live, ok := object.(types.Resource); ok {
+			c.warnOfConditions(made.kind, live)
+		}
+	}
+	return nil
+}
+
+func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
+	conditions := object.Observed().Conditions
+	if ready := meta.FindStatusCondition(conditions, types.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
+		c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), ready.Message)
+	}
+	if ignored := meta.FindStatusCondition(conditions, types.ConditionFieldsIgnored); ignored != nil && ignored.Status == metav1.ConditionTrue {
+		c.Warnf("%s %q: %s", kind.Noun, object.GetName(), ignored.Message)
+	}
+}
+
+// confirmation is in Fission's words, irregular capitals included, since scripts look for them.
+func (c change) confirmation() string {
+	noun := c.kind.Noun
+	switch {
+	case c.kind.Name == "Package", c.kind.Name == "Function" && c.verb == "updated":
+		noun = c.kind.Name
+	case c.kind.Name == "HTTPTrigger":
+		noun = "trigger"
+	}
+	return fmt.Sprintf("%s '%s' %s", noun, c.name, c.verb)
+}
