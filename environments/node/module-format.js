@@ -55,7 +55,7 @@ function hasModuleSyntax(source) {
  * @param {string} root
  */
 function isAmbiguous(file, root) {
-  return file === root || (file.startsWith(root + path.sep) && file.endsWith('.js'));
+  return file === root ? !/\.[mc]js$/.test(file) : file.startsWith(root + path.sep) && file.endsWith('.js');
 }
 
 module.exports = { declaredType, formatOf, isAmbiguous };

@@ -23,8 +23,9 @@ async function importFile(file, root) {
   const isModule = formatOf(file, root) === 'module';
 
   // Hooks need a thread, which costs tens of milliseconds: use them only where Node.js could go wrong.
-  const undetected = isModule && !DETECTS_SYNTAX && isAmbiguous(file, root) && !declaredType(file, root);
-  const misled = file === root ? isModule && inherited === 'commonjs' : inherited !== undefined;
+  const moduleBySyntax = isModule && isAmbiguous(file, root) && !declaredType(file, root);
+  const undetected = moduleBySyntax && !DETECTS_SYNTAX;
+  const misled = file === root ? moduleBySyntax && inherited === 'commonjs' : inherited !== undefined;
   if (undetected || misled) overrideImportFormat(root);
 
   if (!isModule) return { exported: require(file) };

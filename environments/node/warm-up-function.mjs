@@ -1,4 +1,4 @@
-// The function that warm-up.js loads. As an ES module, it warms that loader too.
+// The ES module function that warm-up.js loads.
 
 /** @param {{request: import('./request.js').Request}} context */
 export default async function ({ request }) {

@@ -1,4 +1,4 @@
-// Runs the load and request paths once, on a runtime that is then thrown away,
+// Runs the load and request paths on runtimes that are then thrown away,
 // so that the first real request does not wait for them to be compiled.
 'use strict';
 
@@ -8,10 +8,11 @@ const { createRuntime } = require('./runtime.js');
 
 /** @param {import('./settings.js').Settings} settings */
 async function warmUp(settings) {
-  const server = createRuntime(settings);
-  const load = JSON.stringify({ filepath: path.join(__dirname, 'warm-up-function.mjs') });
-  await post(server, '/v2/specialize', load);
-  await post(server, '/?warm=up', '{}');
+  for (const name of ['warm-up-function.mjs', 'warm-up-function.js']) {
+    const server = createRuntime(settings);
+    await post(server, '/v2/specialize', JSON.stringify({ filepath: path.join(__dirname, name) }));
+    await post(server, '/?warm=up', '{}');
+  }
 }
 
 /**
