@@ -1,6 +1,7 @@
 package environments_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -147,7 +148,7 @@ func streamsReplies(t *testing.T, in *instance) {
 
 func cutsOffBrokenReply(t *testing.T, in *instance) {
 	body, err := io.ReadAll(in.dial(t, head("GET /?do=break", acceptEvents)).response(t).Body)
-	if string(body) != "first\n" || err != io.ErrUnexpectedEOF {
+	if string(body) != "first\n" || !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("read %q (%v), want the first line and an unexpected end", body, err)
 	}
 	in.awaitOutput(t, "broken stream")
@@ -158,7 +159,7 @@ func stopsAbandonedStream(t *testing.T, in *instance) {
 	body := w.response(t).Body
 	expectNext(t, body, "more\n")
 	must(t, w.conn.CloseWrite())
-	if _, err := io.ReadAll(body); err != io.ErrUnexpectedEOF {
+	if _, err := io.ReadAll(body); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("the stream ended with %v, want a closed connection", err)
 	}
 }

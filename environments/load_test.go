@@ -101,6 +101,8 @@ func TestLoadFailure(t *testing.T) {
 		{"Python syntax", plainPython, "", files{"code": "\ndef ("}, []string{`code", line 2`, "SyntaxError"}},
 		{"raise", plainPython, "", files{"code/main.py": "import b", "code/b.py": "\n1/0"},
 			[]string{`main.py", line 1`, `b.py", line 2`, "ZeroDivisionError"}},
+		{"module that hides a library one", plainPython, "", files{"code/main.py": "1/0", "code/linecache.py": ""},
+			[]string{"ZeroDivisionError"}},
 		{"exit", plainPython, "", files{"code": "raise SystemExit(4)"}, []string{"SystemExit: 4"}},
 		{"no Flask", plainPython, "", files{"code": "import flask.json"}, []string{"No module named 'flask'", "pip install flask"}},
 		{"missing module", plainPython, "os.getcwd", files{"code/a.py": runPy}, []string{"os.py", "has a.py"}},

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 
 _RUNTIME_DIRECTORY = os.path.dirname(__file__) + os.sep
 
@@ -22,8 +23,6 @@ def report(error: BaseException) -> str:
 
 
 def _trace(error: BaseException) -> str:
-    import traceback  # Slow to import, and rarely needed.
-
     trace = traceback.TracebackException.from_exception(error)
     # Everything up to our last frame only leads to the function.
     ours = [index for index, frame in enumerate(trace.stack) if frame.filename.startswith(_RUNTIME_DIRECTORY)]
