@@ -20,7 +20,7 @@ func (b builder) completer(group command.Command) cli.ShellCompleteFunc {
 	return func(ctx context.Context, parsed *cli.Command) {
 		flag := awaitingValue(parsed)
 		if flag == "" {
-			cli.DefaultCompleteWithFlags(ctx, parsed)
+			b.offerWords(parsed)
 			return
 		}
 		named := b.groupNamedBy(flag)
@@ -40,9 +40,28 @@ func (b builder) completer(group command.Command) cli.ShellCompleteFunc {
 	}
 }
 
+// offerWords prints flags if one has been begun, and otherwise verbs. The shell drops those that do not fit.
+func (b builder) offerWords(parsed *cli.Command) {
+	if !strings.HasPrefix(lastWord(parsed), "-") {
+		for _, verb := range parsed.VisibleCommands() {
+			for _, name := range verb.Names() {
+				fmt.Fprintf(b.host.Out, "%s:%s\n", name, verb.Usage)
+			}
+		}
+		return
+	}
+	for _, flag := range slices.Concat(parsed.VisibleFlags(), parsed.VisiblePersistentFlags()) {
+		for _, name := range flag.Names() {
+			fmt.Fprintf(b.host.Out, "%s:%s\n", dashed(name), strings.ReplaceAll(flag.(cli.DocGenerationFlag).GetUsage(), "`", ""))
+		}
+	}
+}
+
+func lastWord(parsed *cli.Command) string { return parsed.Args().Get(max(parsed.NArg()-1, 0)) }
+
 // awaitingValue returns the name of the flag that ends the line, if it takes a value.
 func awaitingValue(parsed *cli.Command) string {
-	last := parsed.Args().Get(max(parsed.NArg()-1, 0))
+	last := lastWord(parsed)
 	for _, flag := range slices.Concat(parsed.Flags, parsed.Root().Flags) {
 		typed := slices.ContainsFunc(flag.Names(), func(name string) bool { return dashed(name) == last })
 		if documented, ok := flag.(cli.DocGenerationFlag); typed && ok && documented.TakesValue() {

@@ -14,15 +14,16 @@ import (
 )
 
 // chooseVerb is the action of a group, which runs when none of its verbs was named.
-func chooseVerb(_ context.Context, group *cli.Command) error {
-	switch {
-	case group.Args().Present():
+func chooseVerb(ctx context.Context, group *cli.Command) error {
+	switch words := group.Args().Slice(); {
+	case len(words) > 1 && words[0] == "help":
+		return cli.ShowCommandHelp(ctx, group, words[1])
+	case len(words) > 0 && words[0] != "help":
 		var names []string
 		for _, verb := range group.VisibleCommands() {
 			names = append(names, verb.Names()...)
 		}
-		typed := group.Args().First()
-		return withHelp(group, fmt.Errorf("'%s' has no command %q%s", group.FullName(), typed, suggestion(typed, "", names)))
+		return withHelp(group, fmt.Errorf("'%s' has no command %q%s", group.FullName(), words[0], suggestion(words[0], "", names)))
 	case group == group.Root():
 		return cli.ShowRootCommandHelp(group)
 	}

@@ -58,6 +58,8 @@ type tree map[string]entry
 type entry struct {
 	path string
 	info fs.FileInfo
+	// link is the target of a link that is stored as one.
+	link string
 }
 
 // writeZip puts each path at the root of a zip, under its base name. The same names, contents and
@@ -69,7 +71,7 @@ func writeZip(out io.Writer, paths []string) error {
 		if name == ".." || name == "/" { // Like ".", these have no name to keep.
 			name = "."
 		}
-		if err := entries.add(name, path, nil); err != nil {
+		if err := entries.add(name, path, ".", nil); err != nil {
 			return err
 		}
 	}
@@ -85,9 +87,15 @@ func writeZip(out io.Writer, paths []string) error {
 	return zipped.Close()
 }
 
-// add enters a file, or a directory and all in it. It follows links, whose targets might not
-// exist where the function runs.
-func (t tree) add(name, source string, parents []fs.FileInfo) error {
+// add enters a file, or a directory and all in it. Below is its path from the directory that is
+// being copied whole. A link that stays in that directory is kept, as node_modules/.bin needs. Any
+// other is followed, since its target will not be there when the function runs.
+func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
+	target, notLink := os.Readlink(source)
+	keepLink := notLink == nil && below != "." && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(below, "..", target))
+	if notLink == nil {
+		below = "."
+	}
 	info, err := os.Stat(source)
 	other, taken := t[name]
 	switch {
@@ -97,13 +105,16 @@ func (t tree) add(name, source string, parents []fs.FileInfo) error {
 		return nil
 	case taken:
 		return fmt.Errorf("%s and %s would both be %q in the zip; rename one, or name the directories that hold them", other.path, source, name)
+	case keepLink:
+		t[name] = entry{source, info, target}
+		return nil
 	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(info, parent) }):
 		return fmt.Errorf("%s links to a directory that holds it; remove the link", source)
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is neither a file nor a directory, and cannot be zipped", source)
 	}
 	if name != "." {
-		t[name] = entry{source, info}
+		t[name] = entry{path: source, info: info}
 	}
 	if !info.IsDir() {
 		return nil
@@ -113,7 +124,8 @@ func (t tree) add(name, source string, parents []fs.FileInfo) error {
 		return err
 	}
 	for _, child := range children {
-		if err := t.add(path.Join(name, child.Name()), filepath.Join(source, child.Name()), append(parents, info)); err != nil {
+		base := child.Name()
+		if err := t.add(path.Join(name, base), filepath.Join(source, base), filepath.Join(below, base), append(parents, info)); err != nil {
 			return err
 		}
 	}
@@ -132,6 +144,8 @@ func (t tree) hasContent() bool {
 func (e entry) write(zipped *zip.Writer, name string) error {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)}
 	switch {
+	case e.link != "":
+		header.SetMode(fs.ModeSymlink | 0o777)
 	case e.info.IsDir():
 		header.Name += "/"
 		header.SetMode(fs.ModeDir | 0o755)
@@ -141,7 +155,11 @@ func (e entry) write(zipped *zip.Writer, name string) error {
 		header.SetMode(0o644)
 	}
 	content, err := zipped.CreateHeader(header)
-	if err == nil && !e.info.IsDir() {
+	switch {
+	case err != nil:
+	case e.link != "":
+		_, err = io.WriteString(content, e.link)
+	case !e.info.IsDir():
 		_, err = copyFile(content, e.path)
 	}
 	return err

@@ -40,7 +40,7 @@ func streamingSettings() settings {
 
 func provisioningSettings() settings {
 	return settings{
-		setting.Repeated("provisioned-schedule", "another target at set times, as `name=N;start=CRON;duration=D;target=T`", setWindows),
+		setting.Repeated("provisioned-schedule", "a `SCHEDULE` for another target: name=N;start=CRON;duration=D;target=T", setWindows),
 		setting.Count("provisioned-concurrency", "keep `N` instances loaded", func(f *types.Function, n int) {
 			provisioned := setting.Ensure(&f.Spec.ProvisionedConcurrency)
 			provisioned.Target = n

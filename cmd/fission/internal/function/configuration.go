@@ -26,10 +26,10 @@ func configurationSettings() settings {
 		setting.Repeated("env-var e", "set a variable, as `KEY=VALUE`; KEY- removes it", func(f *types.Function, pairs []string) error {
 			return setting.MergeVariables(&f.Spec.Env, pairs)
 		}),
-		setting.Repeated("env-from-secret", "take variables from a secret, as `NAME[/KEY[:VARIABLE]]`", func(f *types.Function, from []string) error {
+		setting.Repeated("env-from-secret", "take variables from a `SECRET`, or one from SECRET/KEY[:VARIABLE]", func(f *types.Function, from []string) error {
 			return importVariables(&f.Spec, from, true)
 		}),
-		setting.Repeated("env-from-configmap", "take variables from a config map, as `NAME[/KEY[:VARIABLE]]`", func(f *types.Function, from []string) error {
+		setting.Repeated("env-from-configmap", "take variables from a `CONFIGMAP`, or one from CONFIGMAP/KEY[:VARIABLE]", func(f *types.Function, from []string) error {
 			return importVariables(&f.Spec, from, false)
 		}),
 	}
