@@ -31,14 +31,15 @@ func (d Dir) file(name string) string { return filepath.Join(string(d), name) }
 // Database is the path of the resource store.
 func (d Dir) Database() string { return d.file("resources.db") }
 
-// Scratch is the directory of running instances. Nothing in it outlives them.
-func (d Dir) Scratch() string { return d.file("run") }
+// Scratch is the directory of running instances. It is emptied at each start, so its name is one
+// that nothing else of the user's will have.
+func (d Dir) Scratch() string { return d.file("fission-instances") }
 
 // LockStore makes this process the owner of the store, the tokens and connection.json.
 func (d Dir) LockStore() (unlock func(), err error) { return d.lock("store.lock") }
 
 // LockScratch makes this process the owner of the scratch directory.
-func (d Dir) LockScratch() (unlock func(), err error) { return d.lock("run.lock") }
+func (d Dir) LockScratch() (unlock func(), err error) { return d.lock("instances.lock") }
 
 // lock creates the directory if need be. The kernel releases the lock however the process ends.
 func (d Dir) lock(name string) (unlock func(), err error) {

@@ -37,11 +37,11 @@ func Claims(object types.Object) []string {
 
 // InitializeStatus fills in the part of a new object's empty status that no role has to work out.
 func InitializeStatus(object types.Object) {
-	switch object := object.(type) {
-	case *types.Package:
-		object.Status.BuildStatus = BuildStatus(object)
-		object.Status.LastUpdateTimestamp = object.CreationTimestamp
-	case *types.TimeTrigger, *types.MessageQueueTrigger, *types.KubernetesWatchTrigger, *types.CanaryConfig:
+	if pkg, isPackage := object.(*types.Package); isPackage {
+		pkg.Status.BuildStatus = BuildStatus(pkg)
+		pkg.Status.LastUpdateTimestamp = pkg.CreationTimestamp
+	}
+	if !ActedOn(object) {
 		object.(types.Resource).Observed().Conditions = []metav1.Condition{{
 			Type:               types.ConditionReady,
 			Status:             metav1.ConditionFalse,
@@ -50,6 +50,15 @@ func InitializeStatus(object types.Object) {
 			LastTransitionTime: object.GetCreationTimestamp(),
 		}}
 	}
+}
+
+// ActedOn reports whether some role follows objects of this kind, and keeps their status.
+func ActedOn(object types.Object) bool {
+	switch object.(type) {
+	case *types.TimeTrigger, *types.MessageQueueTrigger, *types.KubernetesWatchTrigger, *types.CanaryConfig:
+		return false
+	}
+	return true
 }
 
 // BuildStatus is the state that a package's archives put it in before any build.

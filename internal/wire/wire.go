@@ -3,6 +3,7 @@ package wire
 
 import (
 	"encoding/json"
+	"net/url"
 
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -19,6 +20,14 @@ const (
 	PreferObject = "return=representation"
 )
 
+// Paths below which functions are called by name.
+const (
+	// InvokePath is followed by /NAMESPACE/NAME. The apiserver relays it to a router's internal listener.
+	InvokePath = "/v2/invoke"
+	// FunctionPath is Fission's, in which the default namespace is left out.
+	FunctionPath = "/fission-function"
+)
+
 // Event is one line of a watch. The object of an ERROR is a Kubernetes Status.
 type Event struct {
 	Type   watch.EventType `json:"type"`
@@ -30,4 +39,14 @@ type InstanceFilter struct {
 	Namespace   string
 	Environment string
 	Function    string
+}
+
+// Query is the filter as it goes in a URL.
+func (f InstanceFilter) Query() url.Values {
+	return url.Values{"namespace": {f.Namespace}, "environment": {f.Environment}, "function": {f.Function}}
+}
+
+// ParseInstanceFilter undoes [InstanceFilter.Query].
+func ParseInstanceFilter(query url.Values) InstanceFilter {
+	return InstanceFilter{Namespace: query.Get("namespace"), Environment: query.Get("environment"), Function: query.Get("function")}
 }

@@ -27,11 +27,7 @@ func (c *Client) Checks(ctx context.Context) (checks []wire.Check, err error) {
 
 // Instances lists running instances, oldest first.
 func (c *Client) Instances(ctx context.Context, filter wire.InstanceFilter) (instances []wire.Instance, err error) {
-	_, err = c.Do(ctx, Request{Method: http.MethodGet, Path: "/v2/instances", Query: url.Values{
-		"namespace":   {filter.Namespace},
-		"environment": {filter.Environment},
-		"function":    {filter.Function},
-	}}, &instances)
+	_, err = c.Do(ctx, Request{Method: http.MethodGet, Path: "/v2/instances", Query: filter.Query()}, &instances)
 	return instances, err
 }
 
@@ -62,7 +58,7 @@ type Invocation struct {
 // Invoke returns the reply of the function, or the router's in its place, whatever its status.
 // The caller closes its body.
 func (c *Client) Invoke(ctx context.Context, call Invocation) (*http.Response, error) {
-	address := c.base + "/v2/invoke/" + url.PathEscape(call.Namespace) + "/" + url.PathEscape(call.Function) +
+	address := c.base + wire.InvokePath + "/" + url.PathEscape(call.Namespace) + "/" + url.PathEscape(call.Function) +
 		"/" + strings.TrimPrefix(call.Target, "/")
 	request, err := http.NewRequestWithContext(ctx, call.Method, address, call.Body)
 	if err != nil {

@@ -1,0 +1,140 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/types"
+)
+
+// row is a stored object.
+type row struct {
+	object types.Object
+	// edited is the version of the latest write other than of the status.
+	edited int64
+}
+
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// Get implements [store.Backend].
+func (s *Store) Get(ctx context.Context, kind kinds.Kind, namespace, name string) (types.Object, error) {
+	found, err := readRow(ctx, s.db, kind, namespace, name)
+	if err == nil && found.object == nil {
+		err = store.NotFound(kind, namespace, name)
+	}
+	return found.object, err
+}
+
+// readRow returns a row with no object if there is none of that name.
+func readRow(ctx context.Context, db querier, kind kinds.Kind, namespace, name string) (found row, err error) {
+	var data []byte
+	err = db.QueryRowContext(ctx, "SELECT edited, json FROM objects WHERE kind = ? AND namespace = ? AND name = ?",
+		kind.Name, namespace, name).Scan(&found.edited, &data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return row{}, nil
+	} else if err != nil {
+		return row{}, err
+	}
+	found.object, err = decode(kind, data)
+	return found, err
+}
+
+// List implements [store.Backend].
+func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) ([]types.Object, string, error) {
+	wanted, err := newFilter(namespace, options)
+	if err != nil {
+		return nil, "", err
+	}
+	objects, version, err := s.list(ctx, kind, wanted)
+	return objects, strconv.FormatInt(version, 10), err
+}
+
+func (s *Store) list(ctx context.Context, kind kinds.Kind, wanted filter) (objects []types.Object, version int64, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		if err := tx.QueryRowContext(ctx, "SELECT version FROM counter").Scan(&version); err != nil {
+			return err
+		}
+		rows, err := tx.QueryContext(ctx,
+			"SELECT json FROM objects WHERE kind = ?1 AND ?2 IN ('', namespace) ORDER BY namespace, name", kind.Name, wanted.namespace)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }() // rows.Err reports what matters.
+		for rows.Next() {
+			var data []byte
+			if err := rows.Scan(&data); err != nil {
+				return err
+			}
+			object, err := decode(kind, data)
+			if err != nil {
+				return err
+			}
+			if wanted.passes(identify(object)) {
+				objects = append(objects, object)
+			}
+		}
+		return rows.Err()
+	})
+	return objects, version, err
+}
+
+func decode(kind kinds.Kind, data []byte) (types.Object, error) {
+	object := kind.New()
+	if err := json.Unmarshal(data, object); err != nil {
+		return nil, fmt.Errorf("a stored %s is damaged: %w", kind.Noun, err)
+	}
+	return object, nil
+}
+
+// identity is the part of an object that filters look at.
+type identity struct {
+	namespace, name string
+	labels          labels.Set
+}
+
+// identify returns nil for no object.
+func identify(object types.Object) *identity {
+	if object == nil {
+		return nil
+	}
+	return &identity{object.GetNamespace(), object.GetName(), labels.Merge(object.GetLabels(), nil)}
+}
+
+type filter struct {
+	namespace string
+	labels    labels.Selector
+	fields    fields.Selector
+}
+
+func newFilter(namespace string, options metav1.ListOptions) (f filter, err error) {
+	f.namespace = namespace
+	if f.labels, err = labels.Parse(options.LabelSelector); err != nil {
+		return f, store.BadRequestf("labelSelector: %v", err)
+	}
+	if f.fields, err = fields.ParseSelector(options.FieldSelector); err != nil {
+		return f, store.BadRequestf("fieldSelector: %v", err)
+	}
+	for _, term := range f.fields.Requirements() {
+		if term.Field != "metadata.name" && term.Field != "metadata.namespace" {
+			return f, store.BadRequestf("fieldSelector: cannot select by %q, only by metadata.name and metadata.namespace", term.Field)
+		}
+	}
+	return f, nil
+}
+
+func (f filter) passes(id *identity) bool {
+	return id != nil && (f.namespace == "" || f.namespace == id.namespace) && f.labels.Matches(id.labels) &&
+		f.fields.Matches(fields.Set{"metadata.name": id.name, "metadata.namespace": id.namespace})
+}
