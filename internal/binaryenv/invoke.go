@@ -7,10 +7,11 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"runtime"
 	"sync"
 	"syscall"
 	"time"
+
+	"example.com/fission-bundle/internal/lifeline"
 )
 
 // stderrPatience bounds the wait for a background process that holds standard error open.
@@ -57,10 +58,6 @@ func (s *server) invoke(p *program, w http.ResponseWriter, r *http.Request) {
 // run returns once the program has exited and its output has ended. If ctx ends
 // first, or the output cannot be written, it kills the program's process group.
 func run(ctx context.Context, cmd *exec.Cmd, out io.Writer, startFeeding func(stdin io.WriteCloser)) error {
-	// The signal that a parent's death sends follows the thread that started the child.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = ownProcessGroup()
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = stderrPatience
 
@@ -73,9 +70,11 @@ func run(ctx context.Context, cmd *exec.Cmd, out io.Writer, startFeeding func(st
 	if err != nil {
 		return errors.Join(err, stdin.Close())
 	}
-	if err := cmd.Start(); err != nil {
+	cut, err := lifeline.Start(cmd)
+	if err != nil {
 		return fmt.Errorf("cannot start it: %w", err)
 	}
+	defer cut()
 
 	// A descendant that has left the group survives the kill, and may hold the pipe open.
 	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()

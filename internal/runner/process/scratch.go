@@ -1,0 +1,76 @@
+package process
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	// maxSocketDir leaves room for a socket's name in the 104 bytes that its path can have.
+	maxSocketDir    = 80
+	socketDirPrefix = "fission-sockets-"
+)
+
+// scratch is the directory that holds the runtimes' files, and each instance's files and socket.
+type scratch struct {
+	dir string
+	// sockets is in dir, or if that would be too long, a private directory that dir links to.
+	sockets string
+}
+
+func newScratch(dir string) (scratch, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return scratch{}, err
+	}
+	s := scratch{dir: dir}
+	if err := s.remove(); err != nil { // A bundle that was killed leaves it behind.
+		return s, err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return s, err
+	}
+	// Node.js looks upwards for this file, and must not take the settings of a project further up.
+	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), 0o600); err != nil {
+		return s, err
+	}
+	if s.sockets = s.socketLink(); len(s.sockets) <= maxSocketDir {
+		return s, os.Mkdir(s.sockets, 0o700)
+	}
+	parent := os.TempDir()
+	if len(parent) > maxSocketDir/2 {
+		parent = "/tmp"
+	}
+	if s.sockets, err = os.MkdirTemp(parent, socketDirPrefix); err != nil {
+		return s, err
+	}
+	return s, os.Symlink(s.sockets, s.socketLink())
+}
+
+func (s scratch) socketLink() string { return filepath.Join(s.dir, "sockets") }
+func (s scratch) runtimes() string   { return filepath.Join(s.dir, "runtimes") }
+
+func (s scratch) remove() error {
+	var err error
+	if target, _ := os.Readlink(s.socketLink()); strings.HasPrefix(filepath.Base(target), socketDirPrefix) {
+		err = os.RemoveAll(target)
+	}
+	return errors.Join(err, removeTree(s.dir))
+}
+
+// removeTree also removes directories that a function has made read-only.
+func removeTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
