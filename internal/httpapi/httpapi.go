@@ -1,0 +1,86 @@
+// Package httpapi holds what the token-protected listeners share: handlers that return errors, the
+// one place where an error becomes a reply, JSON bodies, and the token check.
+package httpapi
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/wire"
+)
+
+// Func is a handler that returns an error in place of a reply.
+type Func func(http.ResponseWriter, *http.Request) error
+
+// Handle adapts a Func. An apimachinery error keeps its status; any other is a 500, and is logged.
+// The reply is one line of plain text, as Fission's clients expect.
+func Handle(log *slog.Logger, handler Func) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := handler(w, r)
+		if err == nil {
+			return
+		}
+		status := metav1.Status{Code: http.StatusInternalServerError, Reason: metav1.StatusReasonInternalError}
+		if known, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			status = known.ErrStatus
+		} else if r.Context().Err() == nil {
+			log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+		}
+		w.Header().Set(wire.HeaderReason, string(status.Reason))
+		http.Error(w, strings.ReplaceAll(err.Error(), "\n", " "), int(status.Code))
+	}
+}
+
+// Unavailablef is the error for a part of the platform that is missing or away.
+func Unavailablef(format string, args ...any) error {
+	return store.Errorf(http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable, format, args...)
+}
+
+// NotFoundf is the error for a path that leads nowhere.
+func NotFoundf(format string, args ...any) error {
+	return store.Errorf(http.StatusNotFound, metav1.StatusReasonNotFound, format, args...)
+}
+
+// WriteJSON sends a reply. It fails only before anything is sent.
+func WriteJSON(w http.ResponseWriter, status int, body any) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n')) // A client that has left cannot be told.
+	return nil
+}
+
+// RequireToken returns middleware that lets through only bearers of one of the tokens.
+func RequireToken(log *slog.Logger, tokens ...string) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return Handle(log, func(w http.ResponseWriter, r *http.Request) error {
+			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			for _, token := range tokens {
+				if token != "" && strings.EqualFold(scheme, "Bearer") && equalSecrets(given, token) {
+					next.ServeHTTP(w, r)
+					return nil
+				}
+			}
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized,
+				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with the token in the data directory's connection.json`)
+		})
+	}
+}
+
+func equalSecrets(a, b string) bool {
+	first, second := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(first[:], second[:]) == 1
+}

@@ -1,0 +1,107 @@
+// Package lease is the protocol by which the pool manager lends instances to routers.
+//
+// A lease is the right to have some number of requests, its slots, in flight on one instance. Each
+// router has one ordered conversation with the pool manager, the same within a process as over a
+// network. Both sides ignore messages and fields that they do not know.
+package lease
+
+import (
+	"time"
+
+	k8stypes "k8s.io/apimachinery/pkg/types"
+
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	// Heartbeat is the time between a router's reports.
+	Heartbeat = time.Second
+	// Period is how long a router may be silent before its leases lapse.
+	Period = 10 * Heartbeat
+)
+
+// ID identifies a lease, across restarts of the pool manager too.
+type ID string
+
+// Message has one field set.
+type Message struct {
+	// From a router.
+	Hello   *Hello   `json:"hello,omitempty"`
+	Want    *Want    `json:"want,omitempty"`
+	Retire  *Retire  `json:"retire,omitempty"`
+	Return  *Use     `json:"return,omitempty"` // The lease is unused, and the router has let go of it.
+	Report  *Report  `json:"report,omitempty"`
+	Applied *Applied `json:"applied,omitempty"`
+	Goodbye bool     `json:"goodbye,omitempty"` // The router has stopped serving, and gives up all its leases.
+
+	// From the pool manager.
+	Welcome bool    `json:"welcome,omitempty"` // Answers Hello. Syncs include the router from now on.
+	Grant   *Grant  `json:"grant,omitempty"`
+	Recall  ID      `json:"recall,omitempty"` // Start no more requests on the lease, and return it.
+	Refuse  *Refuse `json:"refuse,omitempty"`
+	Survey  bool    `json:"survey,omitempty"` // Send a report now.
+	Sync    *Sync   `json:"sync,omitempty"`
+}
+
+// Hello opens a conversation. It lists what the router still holds from an earlier one.
+type Hello struct {
+	Router string `json:"router"`
+	Leases []ID   `json:"leases,omitempty"`
+}
+
+// Want is the number of slots that a router would like to hold for a function, in all. It stands
+// until the next Want, a Refuse, or the end of the conversation.
+type Want struct {
+	Function k8stypes.UID `json:"function"`
+	Slots    int          `json:"slots"`
+}
+
+// Retire says that a lease's instance must take no more requests, from any router.
+type Retire struct {
+	Lease ID `json:"lease"`
+	// Fault is what went wrong. It is empty for an instance that has had its one request.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Use says how a lease is being used.
+type Use struct {
+	Lease ID   `json:"lease"`
+	Busy  bool `json:"busy,omitempty"`
+	// Idle is the time since its last request ended.
+	Idle time.Duration `json:"idle,omitempty"`
+}
+
+// Report is a router's heartbeat.
+type Report struct {
+	Leases []Use `json:"leases,omitempty"`
+}
+
+// Grant lends slots.
+type Grant struct {
+	Lease    ID              `json:"lease"`
+	Function k8stypes.UID    `json:"function"`
+	Endpoint runner.Endpoint `json:"endpoint"`
+	Slots    int             `json:"slots"`
+	// Once makes the lease good for one request.
+	Once bool `json:"once,omitempty"`
+}
+
+// Refuse says that a function can have no instance now. Its waiting requests get this reply.
+type Refuse struct {
+	Function k8stypes.UID          `json:"function"`
+	Status   int                   `json:"status"`
+	Error    types.InvocationError `json:"error"`
+}
+
+// Sync asks for an Applied once the router has applied a change, and all messages before this one.
+type Sync struct {
+	Serial uint64        `json:"serial"`
+	Change mirror.Change `json:"change"`
+}
+
+// Applied answers a Sync.
+type Applied struct {
+	Serial uint64 `json:"serial"`
+}

@@ -1,0 +1,33 @@
+package mirror
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/types"
+)
+
+// Ignored maps the fields of a spec that have no effect to whether they are set.
+type Ignored map[string]bool
+
+// After appends the condition that names the fields that are set, if any are.
+func (fields Ignored) After(conditions ...metav1.Condition) []metav1.Condition {
+	var names []string
+	for name, set := range fields {
+		if set {
+			names = append(names, "spec."+name)
+		}
+	}
+	if names == nil {
+		return conditions
+	}
+	slices.Sort(names)
+	return append(conditions, metav1.Condition{
+		Type:    types.ConditionFieldsIgnored,
+		Status:  metav1.ConditionTrue,
+		Reason:  types.ReasonUnsupported,
+		Message: "stored, but without effect in this version: " + strings.Join(names, ", "),
+	})
+}

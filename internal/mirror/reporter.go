@@ -1,0 +1,132 @@
+package mirror
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/types"
+)
+
+// Assessment is what a role has to say about an object.
+type Assessment[T types.Resource] struct {
+	// Object is the state that the role last applied.
+	Object     T
+	Conditions []metav1.Condition
+	// Amend, if set, fills in the rest of the status, on a copy.
+	Amend func(T)
+}
+
+// Reporter writes the statuses of one kind in the background, so that no request waits for the
+// store. It writes only what differs.
+type Reporter[T types.Resource] struct {
+	mirror *Mirror
+	assess func(Key) *Assessment[T]
+
+	mu    sync.Mutex
+	queue workqueue.TypedRateLimitingInterface[Key] // Nil until Run, since it starts a goroutine.
+	early []Key
+}
+
+// NewReporter returns a reporter that asks assess what to write. It returns nil for "nothing now".
+func NewReporter[T types.Resource](m *Mirror, assess func(Key) *Assessment[T]) *Reporter[T] {
+	return &Reporter[T]{mirror: m, assess: assess}
+}
+
+// Review has an object assessed soon. A role calls it for each state that it applies, the results
+// of its own writes included, and whenever its opinion may have changed.
+func (r *Reporter[T]) Review(key Key) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.queue == nil {
+		r.early = append(r.early, key)
+		return
+	}
+	r.queue.Add(key)
+}
+
+// Run writes statuses until ctx ends.
+func (r *Reporter[T]) Run(ctx context.Context) {
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[Key]())
+	context.AfterFunc(ctx, queue.ShutDown)
+	r.mu.Lock()
+	for _, key := range r.early {
+		queue.Add(key)
+	}
+	r.queue, r.early = queue, nil
+	r.mu.Unlock()
+
+	for {
+		key, _ := queue.Get()
+		if ctx.Err() != nil {
+			return
+		}
+		// After a conflict, the newer state is on its way and brings a review of its own.
+		if err := r.report(ctx, key); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+			queue.Forget(key)
+		} else if ctx.Err() == nil {
+			if queue.NumRequeues(key) == 0 {
+				r.mirror.log.Warn("cannot write a status; retrying", "object", key.String(), "error", err)
+			}
+			queue.AddRateLimited(key)
+		}
+		queue.Done(key)
+	}
+}
+
+func (r *Reporter[T]) report(ctx context.Context, key Key) error {
+	assessment := r.assess(key)
+	if assessment == nil {
+		return nil
+	}
+	object := assessment.Object.DeepCopyObject().(T)
+	status := types.Status{ObservedGeneration: object.GetGeneration()}
+	for _, condition := range assessment.Conditions {
+		condition.ObservedGeneration = object.GetGeneration()
+		condition.LastTransitionTime = metav1.Now()
+		if was := meta.FindStatusCondition(object.Observed().Conditions, condition.Type); was != nil && was.Status == condition.Status {
+			condition.LastTransitionTime = was.LastTransitionTime
+		}
+		status.Conditions = append(status.Conditions, condition)
+	}
+	*object.Observed() = status
+	if assessment.Amend != nil {
+		assessment.Amend(object)
+	}
+	if equality.Semantic.DeepEqual(object, assessment.Object) {
+		return nil
+	}
+	_, err := client.Of[T](r.mirror.client, key.Namespace).UpdateStatus(ctx, object)
+	return err
+}
+
+// Problem is why a condition is false.
+type Problem struct {
+	Reason, Message string
+}
+
+// Invalid is the problem of an object that fails validation, or nil. Roles check what they read,
+// since not every object comes through the apiserver.
+func Invalid(object types.Resource) *Problem {
+	if err := object.Validate().ToAggregate(); err != nil {
+		return &Problem{types.ReasonInvalid, err.Error()}
+	}
+	return nil
+}
+
+// Condition is true unless there is a problem.
+func Condition(conditionType string, problem *Problem) metav1.Condition {
+	if problem == nil {
+		return metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: types.ReasonAvailable}
+	}
+	// JSON would alter invalid UTF-8, and the stored message would then differ for ever.
+	message := strings.ToValidUTF8(problem.Message, "\ufffd")
+	return metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: problem.Reason, Message: message}
+}

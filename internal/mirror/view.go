@@ -1,0 +1,109 @@
+package mirror
+
+import (
+	"context"
+	"sync"
+
+	k8stypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/types"
+)
+
+// Change is a state of an object that a caller waits for roles to act on.
+type Change struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// UID is empty for an object that is gone.
+	UID        k8stypes.UID `json:"uid,omitempty"`
+	Generation int64        `json:"generation,omitempty"`
+}
+
+// View is one role's use of a mirror. It knows how far the role has come.
+type View struct {
+	mirror *Mirror
+	filled []cache.DoneChecker
+
+	mu       sync.Mutex
+	applied  map[string]map[Key]stamp // By kind.
+	advanced chan struct{}            // Closed and replaced when applied changes.
+}
+
+type stamp struct {
+	uid        k8stypes.UID
+	generation int64
+}
+
+// View returns a view that follows nothing yet.
+func (m *Mirror) View() *View {
+	return &View{mirror: m, applied: map[string]map[Key]stamp{}, advanced: make(chan struct{})}
+}
+
+// Follow calls apply with each new state of each object of T's kind, one at a time, and with nil
+// when an object is gone. An object may be replaced by another of the same name with no nil between.
+func Follow[T types.Object](v *View, apply func(Key, T)) {
+	applied := map[Key]stamp{}
+	v.applied[kinds.Of[T]().Name] = applied
+	record := func(edit func()) {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		edit()
+		close(v.advanced)
+		v.advanced = make(chan struct{})
+	}
+	set := func(item any) {
+		object := item.(T)
+		key := cache.MetaObjectToName(object)
+		apply(key, object)
+		record(func() { applied[key] = stamp{object.GetUID(), object.GetGeneration()} })
+	}
+	// This fails only on an informer that has stopped.
+	registration, _ := informerOf[T](v.mirror).AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    set,
+		UpdateFunc: func(_, item any) { set(item) },
+		DeleteFunc: func(item any) {
+			key, _ := cache.DeletionHandlingObjectToName(item) // Every item has metadata.
+			var gone T
+			apply(key, gone)
+			record(func() { delete(applied, key) })
+		},
+	})
+	v.filled = append(v.filled, registration.HasSyncedChecker())
+}
+
+// AwaitFilled returns once the role has been given all that was stored when the mirror started.
+func (v *View) AwaitFilled(ctx context.Context) error {
+	for _, filled := range v.filled {
+		select {
+		case <-filled.Done():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// Await returns once the role has applied a change or a later one, and at once if the role does
+// not follow its kind.
+func (v *View) Await(ctx context.Context, change Change) error {
+	if err := v.AwaitFilled(ctx); err != nil {
+		return err
+	}
+	for {
+		v.mu.Lock()
+		objects, followed := v.applied[change.Kind]
+		seen := objects[Key{Namespace: change.Namespace, Name: change.Name}]
+		advanced := v.advanced
+		v.mu.Unlock()
+		if !followed || seen.uid == change.UID && seen.generation >= change.Generation {
+			return nil
+		}
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package poolmgr
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/types"
+)
+
+// surveyInterval spaces the questions to routers while no instance can be spared.
+const surveyInterval = 20 * time.Millisecond
+
+// room is how many more instances the budget allows.
+func (m *Manager) room() int { return m.config.MaxInstances - len(m.instances) - m.starting }
+
+// shortfall is how many instances must go, beyond those on their way out, for all hungry functions
+// to be fed.
+func (m *Manager) shortfall() int {
+	short := m.totalLacking() - m.starting - m.room()
+	for inst := range m.instances {
+		if inst.state == stopping || inst.state == draining && inst.urgency == inHaste {
+			short--
+		}
+	}
+	return short
+}
+
+// makeRoom is for a budget that is used up. Warm runtimes of other environments go first. To choose
+// among functions' instances it needs fresh news of their use, so it asks the routers, whose
+// answer leads to evict.
+func (m *Manager) makeRoom() {
+	for _, p := range m.pools {
+		for len(p.spares) > 0 && m.shortfall() > 0 {
+			m.retire(p.spares[0], inHaste)
+		}
+	}
+	if time.Since(m.surveyed) < surveyInterval || m.shortfall() <= 0 {
+		return
+	}
+	m.surveyed = time.Now()
+	for _, r := range m.routers {
+		r.send(lease.Message{Survey: true})
+	}
+}
+
+// evict retires idle instances, the one used longest ago first. A function with no instance at all
+// may also take a busy one from a function that has several.
+func (m *Manager) evict() {
+	if len(m.hungry) == 0 {
+		return
+	}
+	for m.shortfall() > 0 {
+		victim := m.longestIdle()
+		if victim == nil {
+			break
+		}
+		m.retire(victim, inHaste)
+	}
+	hungry := m.hungriest()
+	if len(hungry[0].instances) > 0 || m.shortfall() < m.totalLacking() {
+		return // No function is shut out, or room is on its way and goes to the hungriest.
+	}
+	if victim := m.newestOfLargest(); victim != nil {
+		m.retire(victim, inHaste)
+		return
+	}
+	if m.pinned() >= m.config.MaxInstances {
+		m.refuse(hungry[0], lease.Refuse{Status: http.StatusTooManyRequests, Error: types.InvocationError{
+			Component: "executor",
+			Reason:    "capacity_exceeded",
+			Message: fmt.Sprintf("all %d instances that the platform may run are held by functions' minimum scale; lower one, or raise --max-instances",
+				m.config.MaxInstances),
+		}})
+		m.serve(hungry[0])
+	}
+}
+
+func (m *Manager) totalLacking() (total int) {
+	for fn := range m.hungry {
+		total += fn.lacks
+	}
+	return total
+}
+
+// pinned counts the instances that minimum scales keep.
+func (m *Manager) pinned() (total int) {
+	for fn := range m.active {
+		total += min(len(fn.instances), fn.object.Spec.MinInstances())
+	}
+	return total
+}
+
+func (m *Manager) longestIdle() (victim *instance) {
+	for inst := range m.instances {
+		if inst.idle() && inst.fn.lacks == 0 && len(inst.fn.instances) > inst.fn.object.Spec.MinInstances() &&
+			(victim == nil || inst.lastUsed.Before(victim.lastUsed)) {
+			victim = inst
+		}
+	}
+	return victim
+}
+
+func (m *Manager) newestOfLargest() (victim *instance) {
+	most := 1
+	for fn := range m.active {
+		if n := len(fn.instances); n > most && n > fn.object.Spec.MinInstances() {
+			most, victim = n, fn.instances[n-1]
+		}
+	}
+	return victim
+}

@@ -1,0 +1,204 @@
+package poolmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	// maxLoadBackoff is the longest that a failure to load stands in for a new attempt.
+	maxLoadBackoff = time.Minute
+	// maxMisses is how many dead runtimes in a row pass for bad luck.
+	maxMisses = 16
+	// steadyAge is the age at which an instance's end is no longer part of a crash loop.
+	steadyAge = 30 * time.Second
+)
+
+// state is a stage in the life of an instance. It only moves forwards.
+type state int
+
+const (
+	warm state = iota
+	loading
+	ready
+	draining // It has loans out, and gets no more.
+	stopping
+)
+
+// urgency is the longest that a retired instance may take to exit, whatever its environment allows.
+type urgency time.Duration
+
+const (
+	gracefully = urgency(1<<63 - 1)
+	inHaste    = urgency(2 * time.Second)
+	atOnce     = urgency(0)
+)
+
+// instance is a started runtime.
+type instance struct {
+	runner.Instance
+	pool    *pool
+	state   state
+	started time.Time
+
+	// These are set from loading on.
+	fn        *function
+	revision  string
+	abortLoad context.CancelFunc
+	loans     []*loan
+	// lastUsed is the latest time at which it is known to have been in use, or became ready.
+	lastUsed time.Time
+	loaded   time.Time
+
+	urgency urgency
+	// spent marks an instance that is counted in its function's spent.
+	spent bool
+	// fault is what a router found wrong with it.
+	fault string
+}
+
+// idle reports whether the instance is ready, and had no request when routers last reported.
+func (inst *instance) idle() bool {
+	return inst.state == ready && !slices.ContainsFunc(inst.loans, func(l *loan) bool { return l.busy })
+}
+
+// specialize loads a function into a warm runtime.
+func (m *Manager) specialize(fn *function, inst *instance) {
+	inst.pool.spares = remove(inst.pool.spares, inst)
+	m.delayRefill(inst.pool, refillDelay)
+	inst.state, inst.fn, inst.revision = loading, fn, fn.revision
+	fn.instances = append(fn.instances, inst)
+
+	limit := fn.object.Spec.LoadTimeout()
+	ctx, abort := context.WithTimeoutCause(m.life, limit,
+		fmt.Errorf("the code did not load within %v; make it start faster, or raise --specializationtimeout", limit))
+	inst.abortLoad = abort
+	request := runner.Specialization{
+		Load: types.FunctionLoadRequest{
+			FunctionName: fn.object.Spec.Package.FunctionName,
+			EnvVersion:   inst.pool.env.Spec.Version,
+			FunctionMetadata: &metav1.ObjectMeta{
+				Name: fn.key.Name, Namespace: fn.key.Namespace, UID: fn.object.UID,
+				ResourceVersion: fn.object.ResourceVersion, Generation: fn.object.Generation, Labels: fn.object.Labels,
+			},
+		},
+		Deployment:  fn.code.object.Spec.Deployment,
+		KeepArchive: inst.pool.env.Spec.KeepArchive,
+	}
+	m.tasks.Go(func() {
+		defer abort()
+		err := inst.Specialize(ctx, request)
+		m.event(func() { m.finishLoading(inst, err) })
+	})
+}
+
+func (m *Manager) finishLoading(inst *instance, err error) {
+	if inst.state != loading || !m.running() {
+		return
+	}
+	fn := inst.fn
+	defer m.serve(fn)
+	if err == nil && !m.instances.Has(inst) {
+		err = errors.New("the runtime ended as soon as it had loaded the code")
+	}
+	if err == nil {
+		inst.state, inst.loaded, inst.lastUsed = ready, time.Now(), time.Now()
+		if fn.loadFailure.problem != nil {
+			m.status.functions.Review(fn.key)
+		}
+		fn.loadFailure = loadFailure{}
+		return
+	}
+	m.retire(inst, atOnce)
+	if errors.Is(err, runner.ErrAlreadyDead) && fn.loadFailure.misses < maxMisses {
+		fn.loadFailure.misses++
+		return
+	}
+	if fn.loadFailure.problem == nil {
+		m.config.Log.Warn("a function's code did not load", "function", fn.key.String(), "error", err)
+	}
+	fn.loadFailure.problem = &mirror.Problem{Reason: types.ReasonLoadFailed, Message: err.Error()}
+	fn.loadFailure.fail(maxLoadBackoff)
+	m.status.functions.Review(fn.key)
+}
+
+// retire takes an instance out of service. It is stopped once routers have returned its loans, so
+// no request is cut short.
+func (m *Manager) retire(inst *instance, within urgency) {
+	switch inst.state {
+	case warm:
+		inst.pool.spares = remove(inst.pool.spares, inst)
+	case loading:
+		inst.abortLoad()
+		within = atOnce
+		fallthrough
+	case ready:
+		inst.fn.instances = remove(inst.fn.instances, inst)
+	case draining, stopping:
+		if within >= inst.urgency {
+			return
+		}
+	}
+	inst.state, inst.urgency = draining, within
+	inst.recallLoans()
+	m.stopIfDrained(inst)
+}
+
+func (m *Manager) stopIfDrained(inst *instance) {
+	if inst.state != draining || len(inst.loans) > 0 {
+		return
+	}
+	inst.state = stopping
+	if inst.spent {
+		inst.spent = false
+		inst.fn.spent--
+	}
+	grace := min(inst.pool.env.Spec.GracePeriod(), time.Duration(inst.urgency))
+	if grace <= 0 {
+		inst.Kill()
+		return
+	}
+	inst.Terminate()
+	m.tasks.Go(func() {
+		defer time.AfterFunc(grace, inst.Kill).Stop()
+		_ = inst.Wait() // ended reports it.
+	})
+}
+
+// ended handles the end of an instance, whoever caused it.
+func (m *Manager) ended(inst *instance, how error) {
+	m.instances.Delete(inst)
+	switch {
+	case inst.state == loading:
+		return // Its loading ends too, with the reason.
+	case inst.state == warm:
+		m.config.Log.Warn("a warm runtime ended", "instance", inst.Name(), "how", how)
+		m.delayRefill(inst.pool, time.Second)
+	case inst.fault != "":
+		m.config.Log.Warn("an instance failed", "function", inst.fn.key.String(), "instance", inst.Name(), "fault", inst.fault, "how", how)
+	case inst.state == ready:
+		m.config.Log.Warn("an instance ended", "function", inst.fn.key.String(), "instance", inst.Name(), "how", how)
+		if time.Since(inst.loaded) > steadyAge {
+			inst.fn.crashes = backoff{}
+		} else {
+			inst.fn.crashes.fail(maxLoadBackoff)
+		}
+	}
+	m.retire(inst, atOnce)
+	if inst.fn != nil {
+		m.serve(inst.fn)
+	}
+}
+
+func remove[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
+}

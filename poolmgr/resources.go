@@ -1,0 +1,163 @@
+package poolmgr
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/types"
+)
+
+// storedPackage is a package, with what was worked out from it.
+type storedPackage struct {
+	object  *types.Package
+	digest  string
+	problem *mirror.Problem
+}
+
+type index map[mirror.Key]sets.Set[*function]
+
+func (x index) add(key mirror.Key, fn *function) {
+	if x[key] == nil {
+		x[key] = sets.New[*function]()
+	}
+	x[key].Insert(fn)
+}
+
+func (x index) remove(key mirror.Key, fn *function) {
+	if x[key].Delete(fn).Len() == 0 {
+		delete(x, key)
+	}
+}
+
+// sameSpec reports whether two states of a resource differ only in metadata or status.
+func sameSpec(old, next types.Object) bool {
+	return old.GetUID() == next.GetUID() && old.GetGeneration() == next.GetGeneration()
+}
+
+func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
+	m.status.environments.Review(key)
+	p := m.pools[key]
+	if p != nil && env != nil && sameSpec(p.env, env) {
+		p.env = env
+		return
+	}
+	if p != nil && (env == nil || runtimeDigest(env) != p.digest) {
+		delete(m.pools, key)
+		for len(p.spares) > 0 {
+			m.retire(p.spares[0], inHaste)
+		}
+		p = nil
+	}
+	if env != nil {
+		if p == nil {
+			p = &pool{key: key, digest: runtimeDigest(env)}
+			m.pools[key] = p
+		}
+		p.env, p.invalid = env, mirror.Invalid(env)
+		m.check(p)
+	}
+	for fn := range m.byEnvironment[key] {
+		m.resolve(fn)
+	}
+}
+
+func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
+	m.status.packages.Review(key)
+	switch old := m.packages[key]; {
+	case pkg == nil:
+		delete(m.packages, key)
+	case old != nil && sameSpec(old.object, pkg):
+		old.object = pkg
+		return
+	default:
+		m.packages[key] = &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)}
+	}
+	for fn := range m.byPackage[key] {
+		m.resolve(fn)
+	}
+}
+
+func packageProblem(pkg *types.Package) *mirror.Problem {
+	problem := func(reason, format string) *mirror.Problem {
+		return &mirror.Problem{Reason: reason, Message: fmt.Sprintf(format, pkg.Name)}
+	}
+	switch invalid := mirror.Invalid(pkg); {
+	case invalid != nil:
+		invalid.Message = fmt.Sprintf("package %q is invalid: %s", pkg.Name, invalid.Message)
+		return invalid
+	case len(pkg.Spec.Deployment.Literal) > 0:
+		return nil
+	case !pkg.Spec.Deployment.Empty():
+		return problem(types.ReasonUnsupported, "package %q points at its code, and this version runs only literal archives; give it the file itself")
+	case !pkg.Spec.Source.Empty():
+		return problem(types.ReasonUnsupported, "package %q has only source, and this version does not build; give it a deployment with --code or --deploy")
+	}
+	return problem(types.ReasonNoDeployment, "package %q has no code; give it some with --code or --deploy")
+}
+
+func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
+	m.status.functions.Review(key)
+	fn := m.functions[key]
+	if fn != nil {
+		if object != nil && sameSpec(fn.object, object) {
+			fn.object = object
+			return
+		}
+		m.byEnvironment.remove(fn.environmentKey(), fn)
+		m.byPackage.remove(fn.packageKey(), fn)
+		if object == nil || object.UID != fn.object.UID {
+			m.forget(fn)
+			fn = nil
+		}
+	}
+	if object == nil {
+		return
+	}
+	if fn == nil {
+		fn = &function{key: key}
+		m.functions[key], m.byUID[object.UID] = fn, fn
+	} else if old := &fn.object.Spec; old.SlotsPerInstance() != object.Spec.SlotsPerInstance() || old.Executor() != object.Spec.Executor() {
+		for _, inst := range fn.instances {
+			inst.recallLoans() // They are lent again in their new size.
+		}
+	}
+	// The edit may be the cure, as a longer time limit is.
+	fn.object, fn.invalid, fn.loadFailure = object, mirror.Invalid(object), loadFailure{}
+	m.byEnvironment.add(fn.environmentKey(), fn)
+	m.byPackage.add(fn.packageKey(), fn)
+	m.resolve(fn)
+}
+
+// forget drains the instances of a function that has been deleted.
+func (m *Manager) forget(fn *function) {
+	delete(m.functions, fn.key)
+	delete(m.byUID, fn.object.UID)
+	m.active.Delete(fn)
+	m.hungry.Delete(fn)
+	fn.deleted = true
+	for len(fn.instances) > 0 {
+		m.retire(fn.instances[0], gracefully)
+	}
+}
+
+// resolve works out what a function should run now, and drains the instances that run anything else.
+func (m *Manager) resolve(fn *function) {
+	m.status.functions.Review(fn.key)
+	fn.pool, fn.code = m.pools[fn.environmentKey()], m.packages[fn.packageKey()]
+	revision := ""
+	if fn.problem() == nil {
+		revision = revisionOf(&fn.object.Spec, fn.pool.digest, fn.code.digest)
+	}
+	if revision != fn.revision {
+		fn.revision, fn.loadFailure, fn.crashes = revision, loadFailure{}, backoff{}
+		for len(fn.instances) > 0 {
+			m.retire(fn.instances[0], gracefully)
+		}
+	}
+	for len(fn.instances) > max(fn.object.Spec.MaxInstances(), 0) {
+		m.retire(fn.instances[len(fn.instances)-1], gracefully)
+	}
+	m.serve(fn)
+}

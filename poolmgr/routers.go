@@ -1,0 +1,190 @@
+package poolmgr
+
+import (
+	"slices"
+	"time"
+
+	k8stypes "k8s.io/apimachinery/pkg/types"
+
+	"example.com/fission-bundle/internal/lease"
+)
+
+// router is the borrower of leases. It outlives a dropped conversation by the lease period.
+type router struct {
+	id    string
+	conn  lease.Conn // Nil between conversations.
+	wants map[k8stypes.UID]want
+	loans map[lease.ID]*loan
+	// syncs are closed when the router confirms them, or hangs up.
+	syncs map[uint64]chan struct{}
+	// silence is counted in ticks, so that a pause of this process is not held against the router.
+	silence time.Duration
+}
+
+type want struct {
+	slots int
+	// served is when the router was last granted any, or began to want.
+	served time.Time
+}
+
+func (r *router) send(message lease.Message) {
+	if r.conn != nil {
+		r.conn.Send(message)
+	}
+}
+
+// hangUp ends the router's conversation. It keeps its loans, and goes on serving with them.
+func (r *router) hangUp() {
+	if r.conn != nil {
+		go r.conn.Close() // Over a network it may wait, and the lock is held.
+	}
+	r.conn = nil
+	clear(r.wants)
+	for _, confirmed := range r.syncs {
+		close(confirmed)
+	}
+	clear(r.syncs)
+}
+
+func (m *Manager) dismiss(r *router) {
+	r.hangUp()
+	delete(m.routers, r.id)
+}
+
+// Serve holds one conversation with a router, until either side ends it.
+func (m *Manager) Serve(conn lease.Conn) {
+	defer conn.Close()
+	first, err := conn.Receive()
+	if err != nil || first.Hello == nil {
+		return
+	}
+	var r *router
+	m.event(func() { r = m.greet(conn, first.Hello) })
+	for r != nil && err == nil {
+		var message lease.Message
+		message, err = conn.Receive()
+		m.event(func() {
+			switch {
+			case r.conn != conn: // A newer conversation has taken over.
+			case err == nil:
+				r.silence = 0
+				m.handle(r, message)
+			default:
+				if r.hangUp(); len(r.loans) == 0 {
+					m.dismiss(r)
+				}
+			}
+		})
+	}
+}
+
+// greet brings the two sides' lists of leases into line. It returns nil if Run is stopping.
+func (m *Manager) greet(conn lease.Conn, hello *lease.Hello) *router {
+	if m.life != nil && !m.running() {
+		return nil
+	}
+	r := m.routers[hello.Router]
+	if r == nil {
+		r = &router{id: hello.Router, wants: map[k8stypes.UID]want{}, loans: map[lease.ID]*loan{}, syncs: map[uint64]chan struct{}{}}
+		m.routers[r.id] = r
+	}
+	r.hangUp()
+	r.conn, r.silence = conn, 0
+	for _, id := range hello.Leases {
+		if l := r.loans[id]; l == nil || !l.recalled.IsZero() {
+			r.send(lease.Message{Recall: id})
+		}
+	}
+	var lost []*loan
+	for id, l := range r.loans {
+		if !slices.Contains(hello.Leases, id) {
+			lost = append(lost, l)
+		}
+	}
+	for _, l := range lost {
+		m.retire(l.instance, gracefully) // What was lost with its return may have been word of a fault.
+		m.settle(l)
+	}
+	r.send(lease.Message{Welcome: true})
+	return r
+}
+
+func (m *Manager) handle(r *router, message lease.Message) {
+	switch {
+	case message.Want != nil:
+		m.setWant(r, message.Want)
+	case message.Retire != nil:
+		if l := r.loans[message.Retire.Lease]; l != nil {
+			m.retireOnRequest(l.instance, message.Retire.Fault)
+		}
+	case message.Return != nil:
+		if l := r.loans[message.Return.Lease]; l != nil {
+			l.note(*message.Return)
+			m.settle(l)
+		}
+	case message.Report != nil:
+		for _, use := range message.Report.Leases {
+			if l := r.loans[use.Lease]; l != nil {
+				if l.note(use); l.overflow && use.Idle > lease.Heartbeat {
+					l.recall() // The next burst should scale out again before it shares.
+				}
+			}
+		}
+		m.evict()
+	case message.Applied != nil:
+		if confirmed := r.syncs[message.Applied.Serial]; confirmed != nil {
+			close(confirmed)
+			delete(r.syncs, message.Applied.Serial)
+		}
+	case message.Goodbye:
+		m.dismiss(r)
+		for _, l := range r.loans {
+			m.settle(l)
+		}
+	}
+}
+
+// setWant keeps a want even for a function that the router has heard of first.
+func (m *Manager) setWant(r *router, message *lease.Want) {
+	w, standing := r.wants[message.Function]
+	if !standing {
+		w.served = time.Now()
+	}
+	if w.slots = message.Slots; w.slots > 0 {
+		r.wants[message.Function] = w
+	} else {
+		delete(r.wants, message.Function)
+	}
+	if fn := m.byUID[message.Function]; fn != nil {
+		m.serve(fn)
+	}
+}
+
+func (m *Manager) retireOnRequest(inst *instance, fault string) {
+	if fault != "" {
+		inst.fault = fault
+		m.retire(inst, atOnce)
+	} else if inst.state == ready {
+		inst.spent = true
+		inst.fn.spent++
+		m.retire(inst, gracefully)
+	}
+	m.serve(inst.fn)
+}
+
+// expireRouters lets the leases of silent routers lapse. Such a router may still have requests on
+// an instance, so that is never lent again, and is stopped only when they must have timed out.
+func (m *Manager) expireRouters() {
+	for _, r := range m.routers {
+		if r.silence += tickInterval; r.silence < lease.Period {
+			continue
+		}
+		m.config.Log.Warn("a router has gone silent; replacing the instances it held", "router", r.id, "leases", len(r.loans))
+		m.dismiss(r)
+		for _, l := range r.loans {
+			m.retire(l.instance, gracefully)
+			m.serve(l.instance.fn)
+			time.AfterFunc(l.instance.fn.object.Spec.Timeout(), func() { m.event(func() { m.settle(l) }) })
+		}
+	}
+}

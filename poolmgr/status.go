@@ -1,0 +1,117 @@
+package poolmgr
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/types"
+)
+
+// reporters write the statuses that the pool manager owns.
+type reporters struct {
+	environments *mirror.Reporter[*types.Environment]
+	packages     *mirror.Reporter[*types.Package]
+	functions    *mirror.Reporter[*types.Function]
+}
+
+func newReporters(m *Manager) reporters {
+	return reporters{
+		environments: mirror.NewReporter(m.config.Mirror, m.assessEnvironment),
+		packages:     mirror.NewReporter(m.config.Mirror, m.assessPackage),
+		functions:    mirror.NewReporter(m.config.Mirror, m.assessFunction),
+	}
+}
+
+func (r reporters) start(ctx context.Context, tasks *sync.WaitGroup) {
+	tasks.Go(func() { r.environments.Run(ctx) })
+	tasks.Go(func() { r.packages.Run(ctx) })
+	tasks.Go(func() { r.functions.Run(ctx) })
+}
+
+func (m *Manager) assessEnvironment(key mirror.Key) *mirror.Assessment[*types.Environment] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := m.pools[key]
+	if p == nil || !p.checked {
+		return nil
+	}
+	ignored := mirror.Ignored(m.config.Runner.Ignored(p.env))
+	ignored["builder"] = p.env.Spec.Builder != types.Builder{}
+	return &mirror.Assessment[*types.Environment]{
+		Object:     p.env,
+		Conditions: ignored.After(mirror.Condition(types.ConditionReady, p.problem())),
+	}
+}
+
+func (m *Manager) assessPackage(key mirror.Key) *mirror.Assessment[*types.Package] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	stored := m.packages[key]
+	if stored == nil {
+		return nil
+	}
+	ignored := mirror.Ignored{"buildcmd": stored.object.Spec.BuildCommand != ""}
+	return &mirror.Assessment[*types.Package]{
+		Object:     stored.object,
+		Conditions: ignored.After(mirror.Condition(types.ConditionReady, stored.problem)),
+		Amend:      describeContent,
+	}
+}
+
+func describeContent(pkg *types.Package) {
+	hash := ""
+	if code := pkg.Spec.Deployment.Literal; len(code) > 0 {
+		hash = fmt.Sprintf("sha256:%x", sha256.Sum256(code))
+	}
+	if pkg.Generation > 1 && hash != pkg.Status.ContentHash {
+		pkg.Status.LastUpdateTimestamp = metav1.Now()
+	}
+	pkg.Status.ContentHash, pkg.Status.BuildStatus = hash, kinds.BuildStatus(pkg)
+}
+
+func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Function] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	fn := m.functions[key]
+	if fn == nil {
+		return nil
+	}
+	problem := fn.problem()
+	if problem == nil {
+		problem = cmp.Or(fn.pool.problemForFunctions(), fn.loadFailure.problem)
+	}
+	return &mirror.Assessment[*types.Function]{
+		Object: fn.object,
+		Conditions: ignoredFields(&fn.object.Spec).After(
+			mirror.Condition(types.ConditionReady, problem),
+			mirror.Condition(types.ConditionPackageReady, fn.packageProblem())),
+	}
+}
+
+func ignoredFields(spec *types.FunctionSpec) mirror.Ignored {
+	strategy := &spec.InvokeStrategy.ExecutionStrategy
+	return mirror.Ignored{
+		"secrets":                        len(spec.Secrets) > 0,
+		"configmaps":                     len(spec.ConfigMaps) > 0,
+		"env":                            len(spec.Env) > 0,
+		"envFrom":                        len(spec.EnvFrom) > 0,
+		"resources":                      len(spec.Resources.Limits)+len(spec.Resources.Requests) > 0,
+		"podspec":                        spec.PodSpec != nil,
+		"versioning":                     spec.Versioning != nil,
+		"invocation":                     spec.Invocation != nil,
+		"state":                          spec.State != nil,
+		"tool":                           spec.Tool != nil,
+		"provisionedConcurrency.windows": spec.ProvisionedConcurrency != nil && len(spec.ProvisionedConcurrency.Windows) > 0,
+
+		"InvokeStrategy.ExecutionStrategy.TargetCPUPercent": strategy.TargetCPUPercent > 0,
+		"InvokeStrategy.ExecutionStrategy.hpaMetrics":       len(strategy.Metrics) > 0,
+		"InvokeStrategy.ExecutionStrategy.hpaBehavior":      strategy.Behavior != nil,
+	}
+}
