@@ -1,0 +1,122 @@
+package proxy
+
+import (
+	"bufio"
+	"errors"
+	"net"
+	"sync"
+	"syscall"
+	"time"
+
+	"example.com/fission-bundle/internal/runner"
+)
+
+const (
+	dialTimeout = 5 * time.Second
+	// maxIdleConns bounds what a burst leaves open to one instance.
+	maxIdleConns = 256
+)
+
+// Backend is an instance, with the connections to it that are kept alive.
+type Backend struct {
+	endpoint runner.Endpoint
+
+	mu       sync.Mutex
+	idle     []*conn
+	answered bool
+	closed   bool
+}
+
+// NewBackend returns a backend with no connections yet.
+func NewBackend(endpoint runner.Endpoint) *Backend { return &Backend{endpoint: endpoint} }
+
+// Close closes the idle connections, and each of the others when its request ends.
+func (b *Backend) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closed = true
+	for _, c := range b.idle {
+		c.Close()
+	}
+	b.idle = nil
+}
+
+// Proven reports whether the instance has ever completed a request.
+func (b *Backend) Proven() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.answered
+}
+
+// take returns the connection that was used last, or a new one.
+func (b *Backend) take() (c *conn, reused bool, err error) {
+	b.mu.Lock()
+	if last := len(b.idle) - 1; last >= 0 {
+		c, b.idle = b.idle[last], b.idle[:last]
+	}
+	b.mu.Unlock()
+	if c != nil {
+		return c, true, nil
+	}
+	c, err = b.dial()
+	return c, false, err
+}
+
+func (b *Backend) dial() (*conn, error) {
+	dialer := net.Dialer{Deadline: time.Now().Add(dialTimeout)}
+	for {
+		socket, err := dialer.Dial(b.endpoint.Network, b.endpoint.Address)
+		if errors.Is(err, syscall.EAGAIN) { // A Unix socket's backlog is full, where TCP would wait.
+			time.Sleep(time.Millisecond)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		c := &conn{duplex: socket.(duplex)}
+		c.in = bufio.NewReader(readerFunc(c.read))
+		return c, nil
+	}
+}
+
+func (b *Backend) keep(c *conn) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.answered = true
+	if b.closed || len(b.idle) >= maxIdleConns {
+		c.Close()
+		return
+	}
+	b.idle = append(b.idle, c)
+}
+
+// duplex is a Unix or TCP connection.
+type duplex interface {
+	net.Conn
+	CloseWrite() error
+}
+
+type conn struct {
+	duplex
+	in *bufio.Reader
+	// headRoom is how many more bytes may be read of a reply's head, or negative in its body.
+	headRoom int
+}
+
+var errHugeHead = errors.New("its reply has more than 1 MiB of headers")
+
+const maxHeadSize = 1 << 20
+
+func (c *conn) read(p []byte) (int, error) {
+	if c.headRoom == 0 {
+		return 0, errHugeHead
+	}
+	n, err := c.Read(p)
+	if c.headRoom > 0 {
+		c.headRoom = max(0, c.headRoom-n)
+	}
+	return n, err
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -1,0 +1,107 @@
+package router
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"example.com/fission-bundle/router/internal/proxy"
+	"example.com/fission-bundle/router/internal/slots"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	// maxStillborn is how many instances in a row may be dead before their first request.
+	maxStillborn = 4
+	// statusClientGone is nginx's, for a caller that has left. Only one that half-closed reads it.
+	statusClientGone = 499
+)
+
+// invoke takes a call to the function that a reference resolves to.
+func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference) {
+	fn, problem := r.resolver.Resolve(namespace, ref)
+	if problem != nil {
+		c.fail(http.StatusNotFound, "router", "function_not_found", problem.Message)
+		return
+	}
+	if mode := c.r.Header["X-Fission-Invoke-Mode"]; len(mode) > 0 && mode[0] == "async" {
+		c.fail(http.StatusNotImplemented, "router", "unsupported", "this version has no asynchronous calls; leave out X-Fission-Invoke-Mode")
+		return
+	}
+	request, err := r.outbound(c, fn)
+	if err != nil {
+		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request's body did not arrive: "+err.Error())
+		return
+	}
+
+	// Only a request that certainly did not reach the function goes to another instance.
+	result := proxy.Result{Outcome: proxy.Unreached}
+	for stillborn := 0; result.Outcome == proxy.Unreached && stillborn < maxStillborn; {
+		err := r.bank.Use(c.r.Context(), fn, func(instance *proxy.Backend) string {
+			if result = request.Forward(instance); result.Outcome == proxy.Unreached && !instance.Proven() {
+				stillborn++
+			}
+			return result.Fault()
+		})
+		if err != nil {
+			r.reportNoSlot(c, fn, err)
+			return
+		}
+	}
+	report(c, fn, result)
+}
+
+func limitsOf(spec *types.FunctionSpec) proxy.Limits {
+	limits := proxy.Limits{Reply: spec.Timeout(), StreamIdle: max(time.Minute, spec.Timeout())}
+	if streaming := spec.Streaming; streaming != nil {
+		if streaming.IdleTimeoutSeconds > 0 {
+			limits.StreamIdle = time.Duration(streaming.IdleTimeoutSeconds) * time.Second
+		}
+		limits.SocketIdle = limits.StreamIdle
+		limits.StreamTotal = time.Duration(streaming.MaxDurationSeconds) * time.Second
+	}
+	return limits
+}
+
+func (r *Router) reportNoSlot(c *call, fn *types.Function, err error) {
+	const remedy = "try again, or raise its --concurrency or --requestsperpod"
+	switch refusal, refused := errors.AsType[*slots.Refusal](err); {
+	case refused:
+		failure := refusal.Refuse.Error
+		c.fail(refusal.Status, failure.Component, failure.Reason, failure.Message)
+	case errors.Is(err, slots.ErrFull):
+		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(
+			"%d requests are already waiting for function %q, the limit of --queue-depth; %s", r.config.QueueDepth, fn.Name, remedy))
+	case errors.Is(err, slots.ErrWaitedTooLong) && !r.bank.Connected():
+		c.fail(http.StatusServiceUnavailable, "executor", "executor_unavailable", fmt.Sprintf(
+			"function %q needs an instance, and the pool manager cannot be reached; see: fission check", fn.Name))
+	case errors.Is(err, slots.ErrWaitedTooLong):
+		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(
+			"no instance of function %q came free within %v; %s", fn.Name, fn.Spec.Timeout()+fn.Spec.LoadTimeout(), remedy))
+	case errors.Is(err, slots.ErrDeleted):
+		c.fail(http.StatusNotFound, "router", "function_not_found", fmt.Sprintf("function %q has been deleted", fn.Name))
+	default:
+		c.fail(statusClientGone, "router", "client_disconnect", "the caller left while the request was waiting")
+	}
+}
+
+// report tells the caller of an attempt that failed.
+func report(c *call, fn *types.Function, result proxy.Result) {
+	switch {
+	case result.Outcome == proxy.Answered:
+	case result.Begun:
+		panic(http.ErrAbortHandler) // Cuts the connection, so that half a reply cannot pass for a whole one.
+	case result.Outcome == proxy.TimedOut:
+		c.fail(http.StatusGatewayTimeout, "timeout", "function_timeout", fmt.Sprintf(
+			"function %q did not answer within %v; make it faster, or raise its --fntimeout", fn.Name, fn.Spec.Timeout()))
+	case result.Outcome == proxy.Abandoned:
+		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body was malformed")
+	case result.Outcome == proxy.Unreached:
+		c.fail(http.StatusBadGateway, "function", "connection_refused", fmt.Sprintf(
+			"instances of function %q keep ending before they take a request; fission-bundle's output says why", fn.Name))
+	default:
+		c.fail(http.StatusBadGateway, "function", "function_error", fmt.Sprintf(
+			"an instance of function %q crashed or hung up before it had answered; fission-bundle's output says why", fn.Name))
+	}
+}

@@ -1,0 +1,130 @@
+// Package router takes HTTP requests to functions: it matches a route, resolves its function, takes
+// a slot on a leased instance, and proxies. Package bundle wires it up; other programs have no use for it.
+package router
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/router/internal/proxy"
+	"example.com/fission-bundle/router/internal/resolver"
+	"example.com/fission-bundle/router/internal/slots"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	redialInterval = 200 * time.Millisecond
+	// startPatience is how long a request waits for a router that is starting.
+	startPatience = 10 * time.Second
+)
+
+// Config is what a Router needs.
+type Config struct {
+	Mirror *mirror.Mirror
+	// Dial opens a conversation with the pool manager.
+	Dial func(context.Context) (lease.Conn, error)
+	// QueueDepth is how many requests may wait for each function.
+	QueueDepth int
+	// TrustedProxies are the callers whose forwarding headers are believed.
+	TrustedProxies []netip.Prefix
+	Log            *slog.Logger
+}
+
+// Router serves functions.
+type Router struct {
+	config   Config
+	view     *mirror.View
+	triggers *triggers
+	resolver resolver.Resolver
+	bank     *slots.Bank
+	proxy    proxy.Proxy
+	// ready is closed once the router has read all resources and reached the pool manager.
+	ready chan struct{}
+}
+
+// New returns a router that follows the mirror.
+func New(config Config) *Router {
+	r := &Router{
+		config: config,
+		view:   config.Mirror.View(),
+		bank:   slots.NewBank(rand.Text()[:12], config.QueueDepth),
+		ready:  make(chan struct{}),
+	}
+	r.triggers = newTriggers(config.Mirror, &r.resolver)
+	mirror.Follow(r.view, r.applyFunction)
+	mirror.Follow(r.view, r.triggers.apply)
+	return r
+}
+
+func (r *Router) applyFunction(key mirror.Key, fn *types.Function) {
+	if fn != nil {
+		r.bank.Open(fn.UID)
+	}
+	old := r.resolver.Set(key, fn)
+	if old != nil && (fn == nil || fn.UID != old.UID) {
+		r.bank.Forget(old.UID)
+	}
+	if old == nil || fn == nil {
+		r.triggers.reviewCallersOf(key)
+	}
+}
+
+// Run keeps the router in touch with the pool manager until ctx ends, and then gives up its leases:
+// its listeners must have been drained by then.
+func (r *Router) Run(ctx context.Context) error {
+	if r.view.AwaitFilled(ctx) != nil {
+		return nil
+	}
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	reporting.Go(func() { r.triggers.status.Run(ctx) })
+	defer r.bank.Close()
+
+	welcomed := sync.OnceFunc(func() { close(r.ready) })
+	for warned := false; ; {
+		conn, err := r.config.Dial(ctx)
+		if err == nil {
+			warned = false
+			err = r.bank.Converse(ctx, conn, r.view.Await, welcomed)
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !warned {
+			warned = true
+			r.config.Log.Warn("cannot reach the pool manager; functions that have instances still answer", "error", err)
+		}
+		select {
+		case <-time.After(redialInterval):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Ready is closed once the router has read all resources and reached the pool manager.
+func (r *Router) Ready() <-chan struct{} { return r.ready }
+
+// awaitReady answers the call itself, and returns false, if the router is not ready in time.
+func (r *Router) awaitReady(c *call, patience time.Duration) bool {
+	select {
+	case <-r.ready:
+		return true
+	default: // Spares the usual case a timer.
+	}
+	select {
+	case <-r.ready:
+		return true
+	case <-time.After(patience):
+		c.fail(http.StatusServiceUnavailable, "router", "executor_unavailable",
+			"the router has not yet reached the store and the pool manager; its log says why")
+		return false
+	}
+}
