@@ -1,0 +1,80 @@
+// Package apiserver is Fission's REST API over the typed client. It keeps no state. Package bundle
+// wires it up; other programs have no use for it.
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
+)
+
+// poolManager is what the apiserver needs of the pool manager.
+type poolManager interface {
+	Sync(context.Context, mirror.Change) error
+	Instances(context.Context, wire.InstanceFilter) ([]wire.Instance, error)
+	Checks(context.Context) ([]wire.Check, error)
+}
+
+// Config is what the apiserver needs.
+type Config struct {
+	Client *client.Client
+	// Tokens are the bearer tokens that are accepted.
+	Tokens      []string
+	PoolManager poolManager
+	// Invoke is a router's internal handler.
+	Invoke http.Handler
+	// RouterURL is where functions are served, if that is known.
+	RouterURL string
+	// Stopping is closed at shutdown. It ends the watches, which would otherwise hold that up.
+	Stopping <-chan struct{}
+	Log      *slog.Logger
+}
+
+type server struct{ Config }
+
+// New returns the handler of the whole API. Only /healthz and /readyz need no token.
+func New(config Config) http.Handler {
+	s := &server{config}
+	mux := chi.NewRouter()
+	mux.NotFound(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
+		return httpapi.NotFoundf("this apiserver has nothing at %s", r.URL.EscapedPath())
+	}))
+	mux.MethodNotAllowed(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
+		return store.Errorf(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "%s does not take %s", r.URL.EscapedPath(), r.Method)
+	}))
+	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.Get("/readyz", s.handle(s.ready))
+	mux.Handle("/v1/*", s.handle(func(http.ResponseWriter, *http.Request) error {
+		return httpapi.NotFoundf("this apiserver has only the /v2 API; use a newer client")
+	}))
+
+	api := mux.With(httpapi.RequireToken(s.Log, s.Tokens...))
+	api.Get("/", s.handle(s.info))
+	api.Get("/v2/checks", s.handle(s.checks))
+	api.Get("/v2/instances", s.handle(s.instances))
+	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
+	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
+	api.Handle(wire.InvokePath+"/*", s.Invoke)
+	mount[*types.Package](s, api)
+	mount[*types.Function](s, api)
+	mount[*types.Environment](s, api)
+	mount[*types.HTTPTrigger](s, api)
+	mount[*types.TimeTrigger](s, api)
+	mount[*types.MessageQueueTrigger](s, api)
+	mount[*types.KubernetesWatchTrigger](s, api)
+	mount[*types.CanaryConfig](s, api)
+	return mux
+}
+
+func (s *server) handle(handler httpapi.Func) http.HandlerFunc { return httpapi.Handle(s.Log, handler) }

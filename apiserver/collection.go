@@ -1,0 +1,179 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8stypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
+)
+
+// collection serves the resources of one kind.
+type collection[T types.Resource] struct {
+	*server
+	kind kinds.Kind
+}
+
+func mount[T types.Resource](s *server, api chi.Router) {
+	c := collection[T]{s, kinds.Of[T]()}
+	one := c.kind.Path + "/{name}"
+	api.Get(c.kind.Path, s.handle(c.list))
+	api.Post(c.kind.Path, s.handle(c.create))
+	api.Get(one, s.handle(c.get))
+	api.Put(one, s.handle(c.update))
+	api.Delete(one, s.handle(c.delete))
+	api.Put(one+"/status", s.handle(c.updateStatus))
+	api.Get(one+"/live", s.handle(c.awaitLive))
+}
+
+// in is the collection of the request's namespace. With none, lists cover all and the rest use "default".
+func (c collection[T]) in(r *http.Request) client.Collection[T] {
+	return client.Of[T](c.Client, r.URL.Query().Get("namespace"))
+}
+
+func namespaceOf(r *http.Request) string {
+	return cmp.Or(r.URL.Query().Get("namespace"), metav1.NamespaceDefault)
+}
+
+func (c collection[T]) list(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	options := metav1.ListOptions{LabelSelector: query.Get("labelSelector"), FieldSelector: query.Get("fieldSelector")}
+	if watch := query.Get("watch"); watch == "true" || watch == "1" {
+		options.ResourceVersion = query.Get("resourceVersion")
+		return c.watch(w, r, options)
+	}
+	list, err := c.in(r).List(r.Context(), options)
+	if err != nil {
+		return err
+	}
+	w.Header().Set(wire.HeaderResourceVersion, list.ResourceVersion)
+	return httpapi.WriteJSON(w, http.StatusOK, list.Items)
+}
+
+func (c collection[T]) get(w http.ResponseWriter, r *http.Request) error {
+	object, err := c.in(r).Get(r.Context(), chi.URLParam(r, "name"))
+	if err != nil {
+		return err
+	}
+	if pkg, isPackage := any(object).(*types.Package); isPackage && r.URL.Query().Get("raw") != "" {
+		return writeLiteral(w, pkg)
+	}
+	return httpapi.WriteJSON(w, http.StatusOK, object)
+}
+
+func writeLiteral(w http.ResponseWriter, pkg *types.Package) error {
+	if len(pkg.Spec.Deployment.Literal) == 0 {
+		return httpapi.NotFoundf("package %q has no spec.deployment.literal", pkg.Name)
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_, _ = w.Write(pkg.Spec.Deployment.Literal) // A client that has left cannot be told.
+	return nil
+}
+
+func (c collection[T]) create(w http.ResponseWriter, r *http.Request) error {
+	object, err := c.read(w, r)
+	if err != nil {
+		return err
+	}
+	if err := c.refuse(object, object.Validate()); err != nil {
+		return err
+	}
+	if object, err = c.in(r).Create(r.Context(), object); err != nil {
+		return err
+	}
+	return writeResult(w, r, http.StatusCreated, object)
+}
+
+func (c collection[T]) update(w http.ResponseWriter, r *http.Request) error {
+	object, err := c.read(w, r)
+	if err != nil {
+		return err
+	}
+	if err := c.validateUpdate(r.Context(), object); err != nil {
+		return err
+	}
+	if object, err = c.in(r).Update(r.Context(), object); err != nil {
+		return err
+	}
+	return writeResult(w, r, http.StatusOK, object)
+}
+
+func (c collection[T]) validateUpdate(ctx context.Context, object T) error {
+	faults := object.Validate()
+	if restricted, ok := any(object).(interface{ ValidateUpdate(T) field.ErrorList }); ok {
+		old, err := client.Of[T](c.Client, object.GetNamespace()).Get(ctx, object.GetName())
+		if err != nil {
+			return err
+		}
+		faults = append(faults, restricted.ValidateUpdate(old)...)
+	}
+	return c.refuse(object, faults)
+}
+
+func (c collection[T]) updateStatus(w http.ResponseWriter, r *http.Request) error {
+	object, err := c.read(w, r)
+	if err != nil {
+		return err
+	}
+	if object, err = c.in(r).UpdateStatus(r.Context(), object); err != nil {
+		return err
+	}
+	return writeResult(w, r, http.StatusOK, object)
+}
+
+func (c collection[T]) delete(_ http.ResponseWriter, r *http.Request) error {
+	var only metav1.Preconditions
+	if uid := k8stypes.UID(r.URL.Query().Get("uid")); uid != "" {
+		only.UID = &uid
+	}
+	if version := r.URL.Query().Get("resourceVersion"); version != "" {
+		only.ResourceVersion = &version
+	}
+	return c.in(r).Delete(r.Context(), chi.URLParam(r, "name"), only)
+}
+
+// read decodes the object in the body, and checks that it belongs at the request's URL.
+func (c collection[T]) read(w http.ResponseWriter, r *http.Request) (T, error) {
+	object := c.kind.New().(T)
+	if err := decodeBody(w, r, c.kind, object); err != nil {
+		return object, err
+	}
+	object.SetNamespace(cmp.Or(object.GetNamespace(), namespaceOf(r)))
+	switch stated, name := object.GetObjectKind().GroupVersionKind(), chi.URLParam(r, "name"); {
+	case stated.Kind != "" && !strings.EqualFold(stated.Kind, c.kind.Name):
+		return object, store.BadRequestf("kind is %q, but %s holds objects of kind %s", stated.Kind, c.kind.Path, c.kind.Name)
+	case stated.Version != "" && stated.GroupVersion().String() != types.APIVersion:
+		return object, store.BadRequestf("apiVersion is %q; it must be %s", stated.GroupVersion(), types.APIVersion)
+	case name != "" && name != object.GetName():
+		return object, store.BadRequestf("metadata.name is %q, but the URL names %q", object.GetName(), name)
+	}
+	return object, nil
+}
+
+// refuse returns the error for an object's faults, or nil if it has none.
+func (c collection[T]) refuse(object T, faults field.ErrorList) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return store.Errorf(http.StatusBadRequest, metav1.StatusReasonInvalid, "%s %.80q is invalid: %.4000s",
+		c.kind.Noun, object.GetName(), faults[:min(len(faults), 20)].ToAggregate().Error())
+}
+
+// writeResult answers a write with the metadata alone, as Fission does, unless the object is preferred.
+func writeResult(w http.ResponseWriter, r *http.Request, status int, object types.Object) error {
+	if r.Header.Get("Prefer") == wire.PreferObject {
+		return httpapi.WriteJSON(w, status, object)
+	}
+	return httpapi.WriteJSON(w, status, object.(metav1.ObjectMetaAccessor).GetObjectMeta())
+}

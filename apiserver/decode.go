@@ -1,0 +1,101 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	// maxBodySize has room for a package with two full literals, in base64.
+	maxBodySize = 2 << 20
+	// maxDrained is how much of a body that is too large is read, so that its sender gets to see the reply.
+	maxDrained  = 64 << 20
+	bodyTimeout = time.Minute
+)
+
+// decodeBody fills in object from the request. A field that is not known draws a Warning header.
+func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object types.Object) error {
+	defer r.Body.Close()
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every real connection allows it.
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodySize+1))
+	if err != nil {
+		return store.BadRequestf("the body did not arrive: %v", err)
+	}
+	if len(body) > maxBodySize {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDrained)
+		return tooLarge(object)
+	}
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	if err := json.Unmarshal(body, object); err != nil {
+		return store.BadRequestf("%s", explain(err, body, kind))
+	}
+	strict := json.NewDecoder(bytes.NewReader(body))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(kind.New()); err != nil {
+		w.Header().Set("Warning", fmt.Sprintf("299 - %+.200q", strings.TrimPrefix(err.Error(), "json: ")+" was dropped"))
+	}
+	return nil
+}
+
+func tooLarge(object types.Object) error {
+	message := fmt.Sprintf("the body is larger than %d MiB", maxBodySize>>20)
+	if _, isPackage := object.(*types.Package); isPackage {
+		message += fmt.Sprintf("; spec.deployment.literal and spec.source.literal can hold %d bytes each", types.MaxLiteralSize)
+	}
+	return store.Errorf(http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, "%s", message)
+}
+
+func explain(err error, body []byte, kind kinds.Kind) string {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("the body is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
+	}
+	path, err := locate(body, 0, func(part any) error {
+		document, _ := json.Marshal(part) // It came from JSON.
+		return json.Unmarshal(document, kind.New())
+	})
+	if path == "" {
+		return fmt.Sprintf("the body must be a JSON object: a %s", kind.Name)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("%s: a JSON %.40s does not fit a field of type %v", path[1:], mismatch.Value, mismatch.Type)
+	}
+	return fmt.Sprintf("%s: %.200v", path[1:], err)
+}
+
+// locate finds the path of the part of a value that decode refuses, by trying each part alone.
+// encoding/json names no field for a bad base64 text, time or quantity.
+func locate(value json.RawMessage, depth int, decode func(any) error) (path string, err error) {
+	var members map[string]json.RawMessage
+	var items []json.RawMessage
+	switch {
+	case depth > 16:
+	case json.Unmarshal(value, &members) == nil && decode(struct{}{}) == nil:
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			if alone := func(part any) error { return decode(map[string]any{name: part}) }; alone(members[name]) != nil {
+				path, err = locate(members[name], depth+1, alone)
+				return "." + name + path, err
+			}
+		}
+	case json.Unmarshal(value, &items) == nil && decode([]any{}) == nil:
+		alone := func(part any) error { return decode([]any{part}) }
+		if i := slices.IndexFunc(items, func(item json.RawMessage) bool { return alone(item) != nil }); i >= 0 {
+			path, err = locate(items[i], depth+1, alone)
+			return fmt.Sprintf("[%d]%s", i, path), err
+		}
+	}
+	return "", decode(value)
+}

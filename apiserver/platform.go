@@ -1,0 +1,91 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/version"
+	"example.com/fission-bundle/internal/wire"
+)
+
+func (s *server) info(w http.ResponseWriter, _ *http.Request) error {
+	return httpapi.WriteJSON(w, http.StatusOK, wire.ServerInfo{Message: "Fission API", Version: version.String(), RouterURL: s.RouterURL})
+}
+
+func (s *server) probeStore(ctx context.Context) error {
+	if _, err := s.Client.Environments("").Get(ctx, "probe"); err != nil && !apierrors.IsNotFound(err) {
+		return httpapi.Unavailablef("the store does not answer: %v", err)
+	}
+	return nil
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) error {
+	select {
+	case <-s.Stopping:
+		return httpapi.Unavailablef("the apiserver is stopping")
+	default:
+	}
+	if err := s.probeStore(r.Context()); err != nil {
+		return err
+	}
+	fmt.Fprintln(w, "ok")
+	return nil
+}
+
+func (s *server) checks(w http.ResponseWriter, r *http.Request) error {
+	own := wire.Check{Name: "store", Healthy: true}
+	if err := s.probeStore(r.Context()); err != nil {
+		own.Healthy, own.Detail = false, err.Error()
+	}
+	others, err := s.PoolManager.Checks(r.Context())
+	if err != nil {
+		others = []wire.Check{{Name: "poolmgr", Detail: err.Error()}}
+	}
+	return httpapi.WriteJSON(w, http.StatusOK, append([]wire.Check{own}, others...))
+}
+
+func (s *server) instances(w http.ResponseWriter, r *http.Request) error {
+	instances, err := s.PoolManager.Instances(r.Context(), wire.ParseInstanceFilter(r.URL.Query()))
+	if err != nil {
+		return httpapi.Unavailablef("%v", err)
+	}
+	return httpapi.WriteJSON(w, http.StatusOK, instances)
+}
+
+func (s *server) functionPods(w http.ResponseWriter, r *http.Request) error {
+	namespace := cmp.Or(r.URL.Query().Get("functionNamespace"), namespaceOf(r))
+	return s.writePods(w, r, wire.InstanceFilter{Namespace: namespace, Function: chi.URLParam(r, "name")})
+}
+
+func (s *server) environmentPods(w http.ResponseWriter, r *http.Request) error {
+	namespace := cmp.Or(r.URL.Query().Get("environmentNamespace"), namespaceOf(r))
+	return s.writePods(w, r, wire.InstanceFilter{Namespace: namespace, Environment: chi.URLParam(r, "name")})
+}
+
+// writePods shows instances as the pods that Fission's clients expect.
+func (s *server) writePods(w http.ResponseWriter, r *http.Request, filter wire.InstanceFilter) error {
+	instances, err := s.PoolManager.Instances(r.Context(), filter)
+	if err != nil {
+		return httpapi.Unavailablef("%v", err)
+	}
+	pods := make([]corev1.Pod, len(instances))
+	for i, instance := range instances {
+		pods[i].ObjectMeta = metav1.ObjectMeta{
+			Name: instance.Name, Namespace: instance.Namespace, CreationTimestamp: metav1.NewTime(instance.Started),
+			Labels: map[string]string{"environmentName": instance.Environment},
+		}
+		if instance.Function != "" {
+			pods[i].Labels["functionName"] = instance.Function
+		}
+		pods[i].Status = corev1.PodStatus{Phase: corev1.PodRunning, Reason: string(instance.State)}
+	}
+	return httpapi.WriteJSON(w, http.StatusOK, pods)
+}
