@@ -1,0 +1,112 @@
+package bundle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// Role is a part of the platform that can run in a process of its own.
+type Role string
+
+// The roles.
+const (
+	// APIServer serves the REST API. Its process owns the data directory's store.
+	APIServer Role = "apiserver"
+	// Router serves functions over HTTP.
+	Router Role = "router"
+	// PoolManager runs the instances of functions.
+	PoolManager Role = "poolmgr"
+)
+
+// Config says which roles to run, and how. Only DataDir has no default.
+type Config struct {
+	// Roles is all of them if empty.
+	Roles []Role
+	// DataDir holds all that is stored. It is created if need be.
+	DataDir string
+
+	// APIServerAddr, RouterAddr and InternalAddr are what the listeners bind: by default
+	// 127.0.0.1:8880, 127.0.0.1:8888 and a free loopback port. Port 0 picks a free one.
+	APIServerAddr, RouterAddr, InternalAddr string
+
+	// APIServerURL locates an apiserver in another process. PoolManagerURL and RouterURL locate the
+	// internal listeners of processes with those roles.
+	APIServerURL, PoolManagerURL, RouterURL string
+	// TokenFile holds the credential that roles use among themselves. A process with the apiserver
+	// needs none: it makes one, as role-token in the data directory.
+	TokenFile string
+
+	// Node and Python name the interpreters, by default node and python3.
+	Node, Python string
+	// Executable is the path of the fission-bundle program. The binary runtime needs it.
+	Executable string
+	// Environ is the environment in which interpreters are asked where they are. Functions get only
+	// its search path and locale.
+	Environ []string
+
+	// MaxInstances bounds all instances together. The default is one for each 64 MiB of the
+	// machine's memory, from 8 to 512.
+	MaxInstances int
+	// QueueDepth is how many requests may wait for each function: 1024 by default.
+	QueueDepth int
+	// TrustedProxies are the callers whose X-Forwarded-* headers are believed.
+	TrustedProxies []netip.Prefix
+	// ShutdownTimeout is how long requests in flight get to finish: 30 seconds by default.
+	ShutdownTimeout time.Duration
+
+	// Log receives the platform's own messages, and FunctionOutput what functions print. Nil discards.
+	Log            *slog.Logger
+	FunctionOutput io.Writer
+}
+
+func (c *Config) runs(role Role) bool { return len(c.Roles) == 0 || slices.Contains(c.Roles, role) }
+
+func (c Config) withDefaults() Config {
+	c.APIServerAddr = cmp.Or(c.APIServerAddr, "127.0.0.1:8880")
+	c.RouterAddr = cmp.Or(c.RouterAddr, "127.0.0.1:8888")
+	c.InternalAddr = cmp.Or(c.InternalAddr, "127.0.0.1:0")
+	c.MaxInstances = cmp.Or(c.MaxInstances, int(min(max(machineMemory()>>26, 8), 512)))
+	c.QueueDepth = cmp.Or(c.QueueDepth, 1024)
+	c.ShutdownTimeout = cmp.Or(c.ShutdownTimeout, 30*time.Second)
+	if c.Log == nil {
+		c.Log = slog.New(slog.DiscardHandler)
+	}
+	if c.FunctionOutput == nil {
+		c.FunctionOutput = io.Discard
+	}
+	return c
+}
+
+// check lists all that is missing or contradictory, in the terms of the flags.
+func (c *Config) check() error {
+	var faults []error
+	refuse := func(fault bool, format string, args ...any) {
+		if fault {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	for _, role := range c.Roles {
+		refuse(role != APIServer && role != Router && role != PoolManager, "there is no role %q", role)
+	}
+	refuse(c.DataDir == "" && (c.runs(APIServer) || c.runs(PoolManager)), "there is no home directory to keep data in; give --data-dir")
+	refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
+	refuse(!c.runs(APIServer) && c.TokenFile == "",
+		"roles that run apart need a credential; give --token-file, with role-token from the apiserver's data directory")
+	refuse(c.runs(Router) && !c.runs(PoolManager) && c.PoolManagerURL == "", "the router needs a pool manager; add --poolmgr, or give --poolmgr-url")
+	for _, other := range []struct {
+		role Role
+		url  string
+	}{{APIServer, c.APIServerURL}, {PoolManager, c.PoolManagerURL}, {Router, c.RouterURL}} {
+		refuse(other.url != "" && c.runs(other.role), "--%s-url is for a process without that role; name the roles that this one runs", other.role)
+	}
+	refuse(c.MaxInstances < 0, "--max-instances must be at least 1")
+	refuse(c.QueueDepth < 0, "--queue-depth must be at least 1")
+	refuse(c.ShutdownTimeout < 0, "--shutdown-timeout must not be negative")
+	return errors.Join(faults...)
+}

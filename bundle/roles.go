@@ -1,0 +1,213 @@
+package bundle
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"runtime"
+	"slices"
+
+	"github.com/go-chi/chi/v5"
+
+	"example.com/fission-bundle/apiserver"
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/remote"
+	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/poolmgr"
+	"example.com/fission-bundle/router"
+)
+
+// bundle is the roles of one process while they are wired together. Each wire method adds stages,
+// and fills in what later ones need of its role: a direct call if the role runs here, else a client.
+// Wiring binds ports and takes locks, so that those fail before anything has started.
+type bundle struct {
+	Config
+	dir      datadir.Dir
+	stages   []stage
+	cleanups []func()
+	// stopping is closed when shutdown begins, and patience ends when its time is up.
+	stopping    chan struct{}
+	patience    context.Context
+	endPatience func()
+
+	client                *client.Client
+	adminToken, roleToken string
+	mirror                *mirror.Mirror
+	// internal is the part of the internal listener that needs a token.
+	internal        chi.Router
+	poolManager     remote.PoolManager
+	dialPoolManager func(context.Context) (lease.Conn, error)
+	invoke          http.Handler
+	// routerReady is nil in a process with no router.
+	routerReady <-chan struct{}
+	// serving is closed once every role of the process is ready.
+	serving chan struct{}
+	urls    struct{ apiserver, router, internal string }
+}
+
+func newBundle(config Config) *bundle {
+	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir), stopping: make(chan struct{}), serving: make(chan struct{})}
+	b.patience, b.endPatience = context.WithCancel(context.Background())
+	b.atExit(b.endPatience)
+	return b
+}
+
+func (b *bundle) add(name string, run func(ctx context.Context, started func()) error) {
+	b.stages = append(b.stages, stage{name, run})
+}
+
+// addInstant adds a stage that the next one need not wait for.
+func (b *bundle) addInstant(name string, run func(context.Context) error) {
+	b.add(name, func(ctx context.Context, started func()) error {
+		started()
+		return run(ctx)
+	})
+}
+
+func (b *bundle) atExit(cleanup func()) { b.cleanups = append(b.cleanups, cleanup) }
+
+func (b *bundle) release() {
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		cleanup()
+	}
+}
+
+func (b *bundle) wireMirror(context.Context) error {
+	b.mirror = mirror.New(b.client, b.Log)
+	b.addInstant("mirror", b.mirror.Run)
+	return nil
+}
+
+func (b *bundle) wirePoolManager(context.Context) error {
+	if !b.runs(PoolManager) {
+		listener, err := b.clientOf("--poolmgr-url", b.PoolManagerURL)
+		b.poolManager = remote.PoolManagerAt(listener)
+		b.dialPoolManager = func(ctx context.Context) (lease.Conn, error) { return lease.Dial(ctx, listener) }
+		return err
+	}
+	unlock, err := b.dir.LockScratch()
+	if err != nil {
+		return err
+	}
+	b.atExit(unlock)
+	processes, err := process.New(process.Config{
+		Scratch: b.dir.Scratch(), Node: b.Node, Python: b.Python, Bundle: b.Executable,
+		Environ: b.Environ, Output: b.FunctionOutput, NewFetcher: fetcher.New,
+	})
+	if err != nil {
+		return err
+	}
+	b.atExit(func() { b.warnOf("cannot remove the instances' files", processes.Close()) })
+
+	manager := poolmgr.New(poolmgr.Config{
+		Mirror: b.mirror, Runner: processes, Log: b.Log,
+		MaxInstances: b.MaxInstances, MaxStarting: 2 * runtime.GOMAXPROCS(0), DrainTimeout: b.ShutdownTimeout,
+	})
+	b.add("poolmgr", manager.Run)
+	remote.MountPoolManager(b.internal, b.Log, manager, manager.Serve)
+	b.poolManager = manager
+	b.dialPoolManager = func(context.Context) (lease.Conn, error) {
+		near, far := lease.Pipe()
+		go manager.Serve(far)
+		return near, nil
+	}
+	return nil
+}
+
+func (b *bundle) wireRouter(context.Context) error {
+	if !b.runs(Router) {
+		listener, err := b.clientOf("--router-url", b.RouterURL)
+		var address *url.URL
+		if listener != nil {
+			address, err = url.Parse(listener.URL())
+		}
+		b.invoke = remote.RouterAt(address, b.roleToken, b.Log)
+		return err
+	}
+	r := router.New(router.Config{
+		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
+	})
+	b.addInstant("router", r.Run)
+	b.routerReady = r.Ready()
+	b.invoke = http.HandlerFunc(r.ServeInternal)
+
+	// The internal listener goes down last, for its probes. Its calls must end before the router does.
+	calls := &gate{next: b.invoke, log: b.Log}
+	b.addInstant("internal calls", func(ctx context.Context) error {
+		<-ctx.Done()
+		calls.drain(b.patience)
+		return nil
+	})
+	b.internal.Handle(wire.InvokePath+"/*", calls)
+	b.internal.Handle(wire.FunctionPath+"/*", calls)
+
+	var err error
+	b.urls.router, err = b.listen("router", b.RouterAddr, http.HandlerFunc(r.ServePublic))
+	return err
+}
+
+func (b *bundle) wireAPIServer(context.Context) (err error) {
+	if b.runs(APIServer) {
+		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
+			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
+			PoolManager: b.poolManager, Invoke: b.invoke, RouterURL: b.urls.router,
+			Stopping: b.stopping, Log: b.Log,
+		}))
+	}
+	return err
+}
+
+// wireAnnouncement adds the last stage, which tells the world that the bundle is serving.
+func (b *bundle) wireAnnouncement(context.Context) error {
+	b.addInstant("connection.json", func(ctx context.Context) error {
+		if b.routerReady != nil {
+			select {
+			case <-b.routerReady:
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		close(b.serving)
+		var where []any
+		if b.runs(APIServer) {
+			if err := b.dir.Announce(datadir.Connection{APIServer: b.urls.apiserver, Router: b.urls.router, Token: b.adminToken}); err != nil {
+				return err
+			}
+			defer func() { b.warnOf("cannot remove connection.json", b.dir.Withdraw()) }()
+			where = append(where, "apiserver", b.urls.apiserver, "data", b.DataDir)
+		}
+		if b.runs(Router) {
+			where = append(where, "router", b.urls.router)
+		}
+		b.Log.Info("serving", append(where, "internal", b.urls.internal)...)
+		<-ctx.Done()
+		return nil
+	})
+	return nil
+}
+
+// clientOf returns a client of the listener that a flag names, or nil if the flag was not given.
+func (b *bundle) clientOf(flag, address string) (*rest.Client, error) {
+	if address == "" {
+		return nil, nil
+	}
+	listener, err := rest.New(address, b.roleToken)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	b.atExit(listener.Close)
+	return listener, nil
+}
+
+func (b *bundle) warnOf(what string, err error) {
+	if err != nil {
+		b.Log.Warn(what, "error", err)
+	}
+}

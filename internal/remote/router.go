@@ -1,0 +1,33 @@
+package remote
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+
+	"example.com/fission-bundle/internal/httpapi"
+)
+
+// RouterAt returns a handler that relays calls to the internal listener of a router in another
+// process, or for nil, one that says how to find it.
+func RouterAt(listener *url.URL, token string, log *slog.Logger) http.Handler {
+	unavailable := func(format string, args ...any) http.Handler {
+		return httpapi.Handle(log, func(http.ResponseWriter, *http.Request) error { return httpapi.Unavailablef(format, args...) })
+	}
+	if listener == nil {
+		return unavailable("the apiserver knows of no router; start it with --router, or with --router-url")
+	}
+	return &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(listener)
+			r.Out.Host, r.Out.URL.RawQuery = r.In.Host, r.In.URL.RawQuery
+			r.Out.Header.Set("Authorization", "Bearer "+token)
+		},
+		Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true},
+		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			unavailable("cannot reach the router at %s: %v", listener, err).ServeHTTP(w, r)
+		},
+	}
+}

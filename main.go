@@ -1,0 +1,53 @@
+// Command fission-bundle runs the platform: all of its roles, or those that its flags name.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
+
+	"github.com/urfave/cli/v3"
+
+	"example.com/fission-bundle/bundle"
+	"example.com/fission-bundle/internal/binaryenv"
+	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
+	command := &cli.Command{
+		Name:            "fission-bundle",
+		Usage:           "serve functions; with no flags, a whole platform on this machine",
+		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [options]",
+		Version:         version.String(),
+		Flags:           flags(os.Getenv),
+		HideHelpCommand: true,
+		Action:          run,
+		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("%w; see: fission-bundle --help", err)
+		},
+	}
+	if err := command.Run(ctx, os.Args); err != nil {
+		fmt.Fprintln(os.Stderr, "fission-bundle:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, command *cli.Command) error {
+	if command.Bool(process.BinaryRuntimeFlag) {
+		return binaryenv.ServeInherited(ctx, os.Environ(), os.Stderr)
+	}
+	config, err := configFrom(command, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	if err != nil {
+		return err
+	}
+	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
+	config.Environ, config.FunctionOutput = os.Environ(), os.Stdout
+	return bundle.Run(ctx, config)
+}
