@@ -45,7 +45,7 @@ func TestEveryVerbHasHelpWithExamplesThatParse(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
-		"fucntion list --name a":                `no command "fucntion"; did you mean function?`,
+		"funktion list --name a":                `no command "funktion"; did you mean function?`,
 		"fn add":                                `'fission function' has no command "add"`,
 		"completion nushell":                    `no command "nushell"`,
 		"fn list --outptu json":                 "unknown flag --outptu; did you mean --output?",

@@ -107,8 +107,11 @@ func update(ctx context.Context, call *command.Call) error {
 			return err
 		}
 		_, err = resource.Update(ctx, changes, call.Name(), func(fn *types.Function) error {
-			if pkg != nil {
+			if environment := fn.Spec.Environment; pkg != nil {
 				packages.Link(fn, pkg)
+				if !call.Flags.IsSet("env") && !call.Flags.IsSet("pkg") {
+					fn.Spec.Environment = environment // One written by hand may differ from its package's.
+				}
 			}
 			return configure(call, settings, fn)
 		})
