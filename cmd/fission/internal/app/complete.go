@@ -28,6 +28,7 @@ func (b builder) completer(group command.Command) cli.ShellCompleteFunc {
 			named = group
 		}
 		call := command.NewCall(b.host, parsed)
+		call.Patience = 0 // Someone is typing.
 		if named.Objects == nil || call.Connect() != nil {
 			return // With no offers, the shell completes file names.
 		}

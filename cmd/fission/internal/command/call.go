@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,8 @@ type Host struct {
 	// Terminal says that a person is reading Err.
 	Terminal bool
 	Getenv   func(string) string
+	// Patience is how long to wait for a bundle on this machine that may be starting.
+	Patience time.Duration
 }
 
 // Call is one run of a command.
@@ -53,8 +56,8 @@ func NewCall(host Host, flags *cli.Command) *Call {
 
 // Connect chooses the server. It sends nothing.
 func (c *Call) Connect() (err error) {
-	c.Server, err = server.Find(server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context")}, c.Getenv)
-	if err != nil {
+	choice := server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context"), Patience: c.Patience}
+	if c.Server, err = server.Find(choice, c.Getenv); err != nil {
 		return err
 	}
 	if c.Flags.IsSet("kube-context") {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -21,6 +22,8 @@ import (
 type Choice struct {
 	URL         string
 	KubeContext string
+	// Patience is how long the data directory's bundle may take to start.
+	Patience time.Duration
 }
 
 // Server is an apiserver that has been chosen, and perhaps not yet contacted.
@@ -48,7 +51,23 @@ func Find(choice Choice, getenv func(string) string) (*Server, error) {
 		return nil, errors.New("--kube-context: Kubernetes is not supported by this version; " +
 			"start fission-bundle on this machine, or name a server with --server")
 	}
+	for deadline := time.Now().Add(choice.Patience); time.Now().Before(deadline) && !listening(dir); {
+		time.Sleep(10 * time.Millisecond)
+	}
 	return servingFrom(dir)
+}
+
+// listening reports whether a bundle has announced itself, and is still there.
+func listening(dir datadir.Dir) bool {
+	local, err := announced(dir)
+	if err != nil {
+		return false
+	}
+	conn, err := net.DialTimeout("tcp", strings.TrimPrefix(local.APIServer, "http://"), time.Second)
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
 }
 
 // Explain adds the remedy to an error that came of not getting through to the server.
