@@ -90,7 +90,7 @@ func packageProblem(pkg *types.Package) *mirror.Problem {
 	case len(pkg.Spec.Deployment.Literal) > 0:
 		return nil
 	case !pkg.Spec.Deployment.Empty():
-		return problem(types.ReasonUnsupported, "package %q points at its code, and this version runs only literal archives; give it the file itself")
+		return problem(types.ReasonUnsupported, "package %q has its code at a URL or in an image, and this version runs only literal archives; give it the file itself")
 	case !pkg.Spec.Source.Empty():
 		return problem(types.ReasonUnsupported, "package %q has only source, and this version does not build; give it a deployment with --code or --deploy")
 	}

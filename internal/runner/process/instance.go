@@ -144,7 +144,11 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 	}
 	err := i.fetcher.Specialize(ctx, s)
 	if errors.Is(err, runner.ErrNoAnswer) {
-		return fmt.Errorf("%w: %w", err, i.explainEnd())
+		err = fmt.Errorf("%w: %w", err, i.explainEnd())
+	}
+	// Callers see this text, so it names the code by its usual path, not by where this host keeps it.
+	if err != nil && strings.Contains(err.Error(), i.dir) {
+		return errors.New(strings.ReplaceAll(err.Error(), i.dir, ""))
 	}
 	return err
 }
