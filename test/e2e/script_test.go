@@ -23,7 +23,7 @@ import (
 // TestScripts runs each file in testdata. Beside testscript's own commands, a script has:
 //
 //	need PROGRAM|flask                 skips the script if that is missing; fails it in CI
-//	bundle start [FLAGS]               sets $ROUTER, $APISERVER, $INTERNAL and $TOKEN
+//	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL and $TOKEN
 //	bundle stop | kill | log           SIGTERM, SIGKILL, or its output so far on stdout
 //	[!] http [OPTIONS] METHOD TARGET   calls the router, or a URL; ! expects a status of 400 or more
 //	[!] api [OPTIONS] METHOD TARGET    the same for the apiserver, with the token
@@ -89,7 +89,10 @@ func bundleCommand(ts *testscript.TestScript, _ bool, args []string) {
 				s.t.Error(err)
 			}
 		})
-		for name, value := range map[string]string{"ROUTER": b.Router, "APISERVER": b.APIServer, "INTERNAL": b.Internal, "TOKEN": b.Token} {
+		for name, value := range map[string]string{
+			"ROUTER": b.Router, "ROUTER_ADDR": strings.TrimPrefix(b.Router, "http://"),
+			"APISERVER": b.APIServer, "INTERNAL": b.Internal, "TOKEN": b.Token,
+		} {
 			ts.Setenv(name, value)
 		}
 	case "stop":

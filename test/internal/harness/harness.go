@@ -37,6 +37,7 @@ type Bundle struct {
 	Internal string
 	Process  *os.Process
 
+	bin    string
 	log    string
 	exited chan struct{}
 	exit   error
@@ -56,7 +57,7 @@ func Start(bin, dataDir string, flags ...string) (*Bundle, error) {
 	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
 		return nil, err
 	}
-	b := &Bundle{Process: cmd.Process, log: log.Name(), exited: make(chan struct{})}
+	b := &Bundle{Process: cmd.Process, bin: bin, log: log.Name(), exited: make(chan struct{})}
 	go func() {
 		b.exit = cmd.Wait()
 		close(b.exited)
