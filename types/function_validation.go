@@ -1,11 +1,13 @@
 package types
 
 import (
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -16,7 +18,7 @@ func (f *Function) Validate() field.ErrorList {
 	if s.Executor() != ExecutorContainer {
 		c.reference(spec.Child("environment"), s.Environment.Name, s.Environment.Namespace)
 		c.reference(spec.Child("package", "packageref"), s.Package.PackageRef.Name, s.Package.PackageRef.Namespace)
-	} else if s.PodSpec == nil {
+	} else if s.PodSpec == nil || len(s.PodSpec.Containers) == 0 {
 		c.require(spec.Child("podspec"), "", "the container executor runs the image that it names")
 	}
 	c.mounts(spec.Child("secrets"), s.Secrets)
@@ -25,6 +27,9 @@ func (f *Function) Validate() field.ErrorList {
 	for i, variable := range s.Env {
 		if reservedVariable(variable.Name) {
 			c.invalid(spec.Child("env").Index(i).Child("name"), variable.Name, "is reserved for the platform")
+		}
+		if from := variable.ValueFrom; from != nil && (from.FieldRef != nil || from.ResourceFieldRef != nil || from.FileKeyRef != nil) {
+			c.forbid(spec.Child("env").Index(i).Child("valueFrom"), "must be a secretKeyRef or a configMapKeyRef")
 		}
 	}
 	c.resources(spec.Child("resources"), s.Resources)
@@ -36,6 +41,11 @@ func (f *Function) Validate() field.ErrorList {
 	if s.IdleTimeout != nil {
 		c.count(spec.Child("idletimeout"), *s.IdleTimeout)
 	}
+	c.addons(spec, s)
+	return c.errs
+}
+
+func (c *checker) addons(spec *field.Path, s *FunctionSpec) {
 	if s.ProvisionedConcurrency != nil {
 		c.count(spec.Child("provisionedConcurrency", "target"), s.ProvisionedConcurrency.Target)
 	}
@@ -44,7 +54,12 @@ func (f *Function) Validate() field.ErrorList {
 		c.count(spec.Child("streaming", "idleTimeoutSeconds"), s.Streaming.IdleTimeoutSeconds)
 		c.count(spec.Child("streaming", "maxDurationSeconds"), s.Streaming.MaxDurationSeconds)
 	}
-	return c.errs
+	if s.Versioning != nil {
+		oneOf(c, spec.Child("versioning", "mode"), s.Versioning.Mode, "auto", "manual")
+		if retain := s.Versioning.Retain; retain != nil {
+			c.between(spec.Child("versioning", "retain"), *retain, 1, math.MaxInt32)
+		}
+	}
 }
 
 func (c *checker) strategy(at *field.Path, s *FunctionSpec) {
@@ -66,8 +81,15 @@ func (c *checker) strategy(at *field.Path, s *FunctionSpec) {
 
 func (c *checker) mounts(at *field.Path, mounts []MountReference) {
 	taken := map[string]bool{}
+	for _, mount := range mounts {
+		if mount.MountPath == "" {
+			taken[path.Join(c.namespace, mount.Name)] = true
+		}
+	}
 	for i, mount := range mounts {
-		c.require(at.Index(i).Child("name"), mount.Name, "")
+		if len(validation.IsDNS1123Subdomain(mount.Name)) > 0 { // It becomes the name of a directory.
+			c.invalid(at.Index(i).Child("name"), mount.Name, "must be a name of lower-case letters, digits, dashes and dots")
+		}
 		c.sameNamespace(at.Index(i).Child("namespace"), mount.Namespace)
 		if mount.MountPath == "" {
 			continue

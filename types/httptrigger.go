@@ -127,6 +127,9 @@ func (t *HTTPTrigger) Validate() field.ErrorList {
 	if s.CORS != nil {
 		c.cors(spec.Child("corsConfig"), s.CORS)
 	}
+	if s.RouteConfig != nil {
+		oneOf(c, spec.Child("routeConfig", "provider"), s.RouteConfig.Provider, "ingress", "gateway")
+	}
 	return c.errs
 }
 
