@@ -5,7 +5,6 @@ package kinds
 import (
 	"fmt"
 	"reflect"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -55,9 +54,4 @@ func (k Kind) New() types.Object { return reflect.New(k.goType).Interface().(typ
 // GroupVersionKind is what an object of this kind says of itself.
 func (k Kind) GroupVersionKind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(types.APIVersion, k.Name)
-}
-
-// Resource is the kind's name in Kubernetes' API.
-func (k Kind) Resource() schema.GroupResource {
-	return schema.GroupResource{Group: k.GroupVersionKind().Group, Resource: strings.ToLower(k.Name) + "s"}
 }

@@ -1,15 +1,17 @@
 package kinds
 
 import (
+	"net/url"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/types"
 )
 
 // Claims lists what an object must be alone in having: for a route, each method on its host and
-// path. Parameter names do not count, since /a/{x} and /a/{y} take the same requests.
+// path. Parameter names and escapes do not count, since /a/{x} and /%61/{y} take the same requests.
 //
 // Claims are stored, so their text is part of the store's format.
 func Claims(object types.Object) []string {
@@ -17,13 +19,13 @@ func Claims(object types.Object) []string {
 	if !ok {
 		return nil
 	}
-	place := strings.ToLower(route.Spec.Host) + route.Spec.Prefix
+	place := strings.ToLower(route.Spec.Host) + respell(route.Spec.Prefix)
 	if route.Spec.Prefix != "" {
 		place = "prefix " + place
 	} else {
 		parts, _ := types.ParseTemplate(route.Spec.RelativeURL) // A bad template takes no request.
 		for _, part := range parts {
-			if place += part.Literal; part.Param != "" {
+			if place += respell(part.Literal); part.Param != "" {
 				place += "{" + part.Pattern + "}"
 			}
 		}
@@ -33,6 +35,46 @@ func Claims(object types.Object) []string {
 		claims = append(claims, method+" "+place)
 	}
 	return claims
+}
+
+// respell gives every spelling of a path the same escapes.
+func respell(path string) string {
+	segments := strings.Split(path, "/")
+	for i, segment := range segments {
+		if decoded, err := url.PathUnescape(segment); err == nil {
+			segment = decoded
+		}
+		segments[i] = url.PathEscape(segment)
+	}
+	return strings.Join(segments, "/")
+}
+
+// DropEmptySections removes the optional sections of a spec that hold nothing, since Fission's
+// files write {} for "not set". A function's add-ons stay: versioning, say, is turned on by {}.
+func DropEmptySections(object types.Object) {
+	switch o := object.(type) {
+	case *types.Package:
+		dropEmpty(&o.Spec.Source.OCI, &o.Spec.Deployment.OCI)
+	case *types.Function:
+		dropEmpty(&o.Spec.PodSpec)
+		dropEmpty(&o.Spec.InvokeStrategy.ExecutionStrategy.Behavior)
+	case *types.Environment:
+		dropEmpty(&o.Spec.Runtime.Container, &o.Spec.Builder.Container)
+		dropEmpty(&o.Spec.Runtime.PodSpec, &o.Spec.Builder.PodSpec)
+	case *types.HTTPTrigger:
+		dropEmpty(&o.Spec.CORS)
+		dropEmpty(&o.Spec.RouteConfig)
+	case *types.MessageQueueTrigger:
+		dropEmpty(&o.Spec.PodSpec)
+	}
+}
+
+func dropEmpty[T any](sections ...**T) {
+	for _, section := range sections {
+		if equality.Semantic.DeepEqual(*section, new(T)) {
+			*section = nil
+		}
+	}
 }
 
 // InitializeStatus fills in the part of a new object's empty status that no role has to work out.

@@ -20,6 +20,10 @@ import (
 
 // Create implements [store.Backend].
 func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
+	created, err := normalize(kind, object)
+	if err != nil {
+		return nil, err
+	}
 	return s.write(ctx, kind, object.GetNamespace(), object.GetName(), func(old row, version int64) (row, error) {
 		if old.object != nil {
 			return row{}, store.Errorf(http.StatusConflict, metav1.StatusReasonAlreadyExists,
@@ -27,8 +31,6 @@ func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object
 		}
 		// Version 7 sorts by time, which tells the older of two objects made within a second.
 		uid, err := uuid.NewV7()
-		created := object.DeepCopyObject().(types.Object)
-		created.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
 		created.SetUID(k8stypes.UID(uid.String()))
 		created.SetCreationTimestamp(metav1.Now())
 		created.SetGeneration(1)
@@ -40,13 +42,15 @@ func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object
 
 // Update implements [store.Backend].
 func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
+	updated, err := normalize(kind, object)
+	if err != nil {
+		return nil, err
+	}
 	return s.replace(ctx, kind, object, func(old row, version int64) (row, error) {
 		// Roles write statuses at any time. Those writes cannot be lost here, so they are no conflict.
 		if err := requireFresh(kind, object, old.object, old.edited); err != nil {
 			return row{}, err
 		}
-		updated := object.DeepCopyObject().(types.Object)
-		updated.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
 		updated.SetUID(old.object.GetUID())
 		updated.SetCreationTimestamp(old.object.GetCreationTimestamp())
 		updated.SetResourceVersion(old.object.GetResourceVersion())
@@ -61,6 +65,10 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 
 // UpdateStatus implements [store.Backend].
 func (s *Store) UpdateStatus(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
+	object, err := normalize(kind, object)
+	if err != nil {
+		return nil, err
+	}
 	return s.replace(ctx, kind, object, func(old row, _ int64) (row, error) {
 		updated := old.object.DeepCopyObject().(types.Object)
 		part(updated, "Status").Set(part(object, "Status"))
@@ -81,6 +89,22 @@ func (s *Store) Delete(ctx context.Context, kind kinds.Kind, namespace, name str
 		return row{}, requireFresh(kind, expected, old.object, versionOf(old.object))
 	})
 	return err
+}
+
+// normalize returns a copy as it would read back, so that writing the same object again is no
+// change. It refuses what would not read back, since one such row fails every list of its kind.
+func normalize(kind kinds.Kind, object types.Object) (types.Object, error) {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	object = kind.New()
+	if err := json.Unmarshal(data, object); err != nil {
+		return nil, store.BadRequestf("the %s cannot be stored: %v", kind.Noun, err)
+	}
+	object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
+	kinds.DropEmptySections(object)
+	return object, nil
 }
 
 // An edit returns what is to be stored in place of old by the write of that version. A row with no
