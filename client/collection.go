@@ -40,7 +40,7 @@ func (c Collection[T]) Create(ctx context.Context, object T) (T, error) {
 }
 
 // Update replaces an object's spec, labels and annotations, and keeps its status. It is a conflict
-// if the object has a resource version, and another update has come since.
+// if the object has a resource version, and another Update has come since; UpdateStatus does not count.
 func (c Collection[T]) Update(ctx context.Context, object T) (T, error) {
 	return c.write(ctx, object, c.backend.Update)
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -36,7 +37,10 @@ func New(address, token string) (*Client, error) {
 	}
 	return &Client{base: strings.TrimRight(address, "/"), token: token, http: &http.Client{
 		// A function's reply is shown as it is: neither unpacked nor followed.
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16},
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16,
+			IdleConnTimeout: 90 * time.Second, // Before the server hangs up, which could cut off a write.
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }
@@ -75,7 +79,7 @@ func (c *Client) Open(ctx context.Context, call Request) (*http.Response, error)
 	}
 	request.URL.RawQuery = call.Query.Encode()
 	if call.Header != nil {
-		request.Header = call.Header
+		request.Header = call.Header.Clone()
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Prefer", wire.PreferObject)
