@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
@@ -47,25 +50,21 @@ type server struct{ Config }
 func New(config Config) http.Handler {
 	s := &server{config}
 	mux := chi.NewRouter()
-	mux.NotFound(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
-		return httpapi.NotFoundf("this apiserver has nothing at %s", r.URL.EscapedPath())
-	}))
+	mux.NotFound(s.handle(notFound))
 	mux.MethodNotAllowed(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
 		return store.Errorf(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "%s does not take %s", r.URL.EscapedPath(), r.Method)
 	}))
 	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.Get("/readyz", s.handle(s.ready))
-	mux.Handle("/v1/*", s.handle(func(http.ResponseWriter, *http.Request) error {
-		return httpapi.NotFoundf("this apiserver has only the /v2 API; use a newer client")
-	}))
 
-	api := mux.With(httpapi.RequireToken(s.Log, s.Tokens...))
+	guarded := mux.With(httpapi.RequireToken(s.Log, s.Tokens...))
+	guarded.Handle(wire.InvokePath+"/*", s.Invoke) // Its query is the function's.
+	api := guarded.With(s.checkQuery)
 	api.Get("/", s.handle(s.info))
 	api.Get("/v2/checks", s.handle(s.checks))
 	api.Get("/v2/instances", s.handle(s.instances))
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
-	api.Handle(wire.InvokePath+"/*", s.Invoke)
 	mount[*types.Package](s, api)
 	mount[*types.Function](s, api)
 	mount[*types.Environment](s, api)
@@ -78,3 +77,29 @@ func New(config Config) http.Handler {
 }
 
 func (s *server) handle(handler httpapi.Func) http.HandlerFunc { return httpapi.Handle(s.Log, handler) }
+
+func notFound(_ http.ResponseWriter, r *http.Request) error {
+	if strings.HasPrefix(r.URL.Path+"/", "/v1/") {
+		return httpapi.NotFoundf("this apiserver has only the /v2 API; use a newer client")
+	}
+	return httpapi.NotFoundf("this apiserver has nothing at %s", r.URL.EscapedPath())
+}
+
+// checkQuery refuses a namespace that cannot exist, and a malformed query: URL.Query skips what it
+// cannot parse, which would turn a deletion on the default namespace.
+func (s *server) checkQuery(next http.Handler) http.Handler {
+	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		query, err := url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
+			return store.BadRequestf("the query is malformed: %v", err)
+		}
+		for _, parameter := range []string{"namespace", "functionNamespace", "environmentNamespace"} {
+			if name := query.Get(parameter); name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+				return store.BadRequestf("%s %.80q is invalid: must be at most 63 lower-case letters, digits and dashes, with no dash at either end",
+					parameter, name)
+			}
+		}
+		next.ServeHTTP(w, r)
+		return nil
+	})
+}

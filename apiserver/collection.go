@@ -111,12 +111,12 @@ func (c collection[T]) update(w http.ResponseWriter, r *http.Request) error {
 
 func (c collection[T]) validateUpdate(ctx context.Context, object T) error {
 	faults := object.Validate()
-	if restricted, ok := any(object).(interface{ ValidateUpdate(T) field.ErrorList }); ok {
+	if restricted, ok := any(object).(interface{ ValidateUpdate(T) field.ErrorList }); ok && len(faults) == 0 {
 		old, err := client.Of[T](c.Client, object.GetNamespace()).Get(ctx, object.GetName())
 		if err != nil {
 			return err
 		}
-		faults = append(faults, restricted.ValidateUpdate(old)...)
+		faults = restricted.ValidateUpdate(old)
 	}
 	return c.refuse(object, faults)
 }
@@ -150,11 +150,11 @@ func (c collection[T]) read(w http.ResponseWriter, r *http.Request) (T, error) {
 		return object, err
 	}
 	object.SetNamespace(cmp.Or(object.GetNamespace(), namespaceOf(r)))
-	switch stated, name := object.GetObjectKind().GroupVersionKind(), chi.URLParam(r, "name"); {
+	switch stated, name := object.GetObjectKind().(*metav1.TypeMeta), chi.URLParam(r, "name"); {
 	case stated.Kind != "" && !strings.EqualFold(stated.Kind, c.kind.Name):
 		return object, store.BadRequestf("kind is %q, but %s holds objects of kind %s", stated.Kind, c.kind.Path, c.kind.Name)
-	case stated.Version != "" && stated.GroupVersion().String() != types.APIVersion:
-		return object, store.BadRequestf("apiVersion is %q; it must be %s", stated.GroupVersion(), types.APIVersion)
+	case stated.APIVersion != "" && stated.APIVersion != types.APIVersion:
+		return object, store.BadRequestf("apiVersion is %q; it must be %s", stated.APIVersion, types.APIVersion)
 	case name != "" && name != object.GetName():
 		return object, store.BadRequestf("metadata.name is %q, but the URL names %q", object.GetName(), name)
 	}
@@ -166,8 +166,8 @@ func (c collection[T]) refuse(object T, faults field.ErrorList) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return store.Errorf(http.StatusBadRequest, metav1.StatusReasonInvalid, "%s %.80q is invalid: %.4000s",
-		c.kind.Noun, object.GetName(), faults[:min(len(faults), 20)].ToAggregate().Error())
+	return store.Errorf(http.StatusBadRequest, metav1.StatusReasonInvalid, "%s %.80q is invalid: %v",
+		c.kind.Noun, object.GetName(), faults[:min(len(faults), 20)].ToAggregate())
 }
 
 // writeResult answers a write with the metadata alone, as Fission does, unless the object is preferred.

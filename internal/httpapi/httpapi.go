@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -36,7 +37,8 @@ func Handle(log *slog.Logger, handler Func) http.HandlerFunc {
 			log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		}
 		w.Header().Set(wire.HeaderReason, string(status.Reason))
-		http.Error(w, strings.ReplaceAll(err.Error(), "\n", " "), int(status.Code))
+		line := fmt.Sprintf("%.4000s", err.Error()) // It may quote the request, at any length.
+		http.Error(w, strings.NewReplacer("\r", " ", "\n", " ").Replace(line), int(status.Code))
 	}
 }
 
