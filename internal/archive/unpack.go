@@ -27,7 +27,7 @@ func IsZip(content []byte) bool {
 }
 
 // Unpack creates the directory dir with the contents of a zip. It writes nothing outside dir, and
-// keeps executable bits and relative links.
+// keeps executable bits and the links that stay inside.
 func Unpack(ctx context.Context, content io.ReaderAt, size int64, dir string) error {
 	files, err := zip.NewReader(content, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // Paths are checked below, by name.
@@ -52,6 +52,19 @@ func Unpack(ctx context.Context, content io.ReaderAt, size int64, dir string) er
 			return fmt.Errorf("cannot unpack %q from the zip: %w", file.Name, err)
 		}
 	}
+	return checkLinks(root, files.File)
+}
+
+// checkLinks follows each link once all are in place: two that each seem to stay inside can lead out.
+func checkLinks(root *os.Root, files []*zip.File) error {
+	for _, file := range files {
+		if file.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if _, err := root.Stat(path.Clean(slashed(file))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot unpack %q from the zip: the link cannot be followed inside the package: %w", file.Name, err)
+		}
+	}
 	return nil
 }
 
@@ -70,13 +83,15 @@ func checkLimits(files []*zip.File) error {
 	return nil
 }
 
+// slashed is an entry's name, in which some Windows tools write backslashes.
+func slashed(file *zip.File) string { return strings.ReplaceAll(file.Name, `\`, "/") }
+
 func unpackEntry(root *os.Root, file *zip.File) error {
-	slashed := strings.ReplaceAll(file.Name, `\`, "/") // Some Windows tools write backslashes.
-	name := path.Clean(slashed)
+	name := path.Clean(slashed(file))
 	if !filepath.IsLocal(name) {
 		return errors.New("its path leads out of the package")
 	}
-	if file.Mode().IsDir() || strings.HasSuffix(slashed, "/") {
+	if file.Mode().IsDir() || strings.HasSuffix(slashed(file), "/") {
 		return root.MkdirAll(name, 0o755)
 	}
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
