@@ -16,7 +16,7 @@ const (
 	// HeaderCallerAuthorization carries the Authorization header meant for a function past the
 	// listeners that need that header for the platform's token.
 	HeaderCallerAuthorization = "X-Fission-Caller-Authorization"
-	// PreferObject, in a Prefer header, asks a write to answer with the object, not its metadata.
+	// PreferObject is the Prefer header that asks a write to answer with the object, not its metadata.
 	PreferObject = "return=representation"
 )
 

@@ -79,8 +79,8 @@ func TestARouterOutlivesTheOtherRoles(t *testing.T) {
 
 	poolManager.Kill()
 	awaitEnd(t, instance)
-	if _, err := a.Fission("fn", "update", "--name", "steady", "--fntimeout", "50"); !strings.Contains(fmt.Sprint(err), "stored, not yet live") {
-		t.Errorf("with no pool manager, an update gives: %v", err)
+	if _, err := a.Fission("check"); !strings.Contains(fmt.Sprint(err), "cannot reach http://"+a.poolManagerAddr) {
+		t.Errorf("with no pool manager, fission check gives: %v", err)
 	}
 	waiting := send(3, url)
 	a.startPoolManager()

@@ -7,7 +7,7 @@ import (
 
 func TestABurstOfFirstRequestsAllSucceed(t *testing.T) {
 	p := start(t)
-	// How few instances do depends on the machine's speed: make bench counts them, and the scaler's own tests bound them.
+	// How many instances it takes depends on the machine's speed, so the benchmark counts those.
 	pidsOf(t, 200, send(200, p.deploy("quick")))
 }
 

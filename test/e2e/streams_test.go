@@ -43,7 +43,7 @@ func TestBodiesStreamBothWaysAtOnce(t *testing.T) {
 	t.Parallel()
 	url := start(t).deploy("echo") + "act=echo"
 	body, upload := io.Pipe()
-	defer upload.Close()
+	defer func() { _ = upload.Close() }()
 	response, err := newClient().Post(url, "application/x-stream", body)
 	if err != nil {
 		t.Fatal(err)

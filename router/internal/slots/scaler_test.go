@@ -1,0 +1,66 @@
+package slots
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// simulation is a number of callers that each repeat a request, on a machine that starts two
+// instances every 100 ms. Each instance has one slot.
+type simulation struct {
+	callers int
+	// rate is the requests finished in a second, with that many slots, that long after the start.
+	rate func(slots int, age time.Duration) float64
+}
+
+// run returns the slots held at the end, and the most that were ever held.
+func (sim simulation) run(duration time.Duration) (slots, peak int) {
+	var s scaler
+	var finished float64
+	var silence time.Duration
+	slots, peak = 1, 1
+	for age := reviewInterval; age <= duration; age += reviewInterval {
+		before := int(finished)
+		finished += sim.rate(slots, age) * reviewInterval.Seconds()
+		if silence += reviewInterval; int(finished) > before {
+			silence = 0
+		}
+		goal := s.review(time.Unix(0, 0).Add(age), load{leases: slots, slots: slots, demand: sim.callers, finished: int(finished), silence: silence})
+		slots = min(goal, peak) // Instances that were given back are still loaded.
+		if age%(100*time.Millisecond) == 0 {
+			slots = min(goal, slots+2)
+		}
+		peak = max(peak, slots)
+	}
+	return slots, peak
+}
+
+func TestTheScalerAddsSlotsOnlyWhileTheyHelp(t *testing.T) {
+	onCores := func(cores int, each float64) func(int, time.Duration) float64 {
+		return func(slots int, _ time.Duration) float64 { return each * float64(min(slots, cores)) }
+	}
+	noise := rand.New(rand.NewPCG(1, 2))
+	for name, test := range map[string]struct {
+		simulation
+		within         time.Duration
+		least, highest int
+	}{
+		"quick, on two cores":   {simulation{500, onCores(2, 4000)}, time.Minute, 2, 8},
+		"quick, on sixteen":     {simulation{500, onCores(16, 4000)}, 10 * time.Second, 16, 32},
+		"50 ms of work":         {simulation{500, onCores(2, 20)}, time.Minute, 2, 8},
+		"waiting 20 ms":         {simulation{50, onCores(1000, 50)}, 10 * time.Second, 50, 50},
+		"waiting for good":      {simulation{50, onCores(0, 0)}, 3 * time.Second, 50, 50},
+		"no more than they ask": {simulation{3, onCores(0, 0)}, time.Minute, 3, 3},
+		"quick, and warming up": {simulation{500, func(_ int, age time.Duration) float64 {
+			return 8000 * min(1, 0.1+age.Seconds()/3)
+		}}, time.Minute, 2, 8},
+		"quick, on a noisy machine": {simulation{500, func(int, time.Duration) float64 {
+			return 16000 * noise.Float64()
+		}}, time.Minute, 2, 8},
+	} {
+		if slots, peak := test.run(test.within); slots < test.least || peak > test.highest {
+			t.Errorf("%s: %d slots at the end and %d at most; want from %d to %d", name, slots, peak, test.least, test.highest)
+		}
+	}
+}
