@@ -23,17 +23,18 @@ func (q *queue) ask(slots int) {
 	}
 }
 
-// review asks the scaler how many slots to hold. It repeats for as long as requests wait.
+// review asks the scaler how many slots to hold. It repeats until no request has had to wait.
 func (q *queue) review() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.reviewing = q.waiters.Len() > 0; !q.reviewing {
-		q.scaler = scaler{}
+	q.reviewing, q.waited = q.waited || q.waiters.Len() > 0, false
+	if !q.reviewing {
+		q.scaler.paused = true
 		q.ask(0)
 		return
 	}
 	time.AfterFunc(reviewInterval, q.review)
-	if q.onceOnly {
+	if q.onceOnly || q.waiters.Len() == 0 {
 		q.restateWant()
 		return
 	}

@@ -49,8 +49,10 @@ type queue struct {
 
 	asked     int
 	reviewing bool
-	scaler    scaler
-	finished  int
+	// waited is set if a request has joined the queue since the last review.
+	waited   bool
+	scaler   scaler
+	finished int
 	// progressed is when a request last finished, or began with no other running.
 	progressed time.Time
 }
@@ -97,7 +99,7 @@ func (q *queue) enqueue(spec *types.FunctionSpec) (*waiter, *list.Element, error
 	}
 	w := &waiter{done: make(chan struct{})}
 	place := q.waiters.PushBack(w)
-	q.onceOnly = spec.OnceOnly
+	q.onceOnly, q.waited = spec.OnceOnly, true
 	q.restateWant()
 	if !q.reviewing {
 		q.reviewing = true

@@ -41,6 +41,8 @@ type load struct {
 type scaler struct {
 	goal    int
 	stalled bool
+	// paused is set when reviews stop because nothing waits.
+	paused bool
 	// The window over which throughput is being measured began at this time, with this load.
 	since time.Time
 	start load
@@ -54,6 +56,9 @@ type scaler struct {
 
 // review returns the number of slots to hold. Only the end of a trial makes it fewer than are held.
 func (s *scaler) review(now time.Time, l load) int {
+	if s.paused {
+		s.resume(now, l)
+	}
 	switch {
 	case l.slots == 0: // The code may not even load: one instance will tell.
 		s.restart(now, l)
@@ -76,6 +81,16 @@ func (s *scaler) review(now time.Time, l load) int {
 		}
 	}
 	return max(min(s.goal, l.demand), l.slots, 1)
+}
+
+// resume takes up a trial where it was left. Were its slots taken for granted, each burst would
+// double them.
+func (s *scaler) resume(now time.Time, l load) {
+	if s.stalled || l.slots < s.base.slots {
+		*s = scaler{}
+	}
+	s.paused = false
+	s.restart(now, l)
 }
 
 // conclude ends a window. It reports whether slots are to be given back.

@@ -12,6 +12,8 @@ type simulation struct {
 	callers int
 	// rate is the requests finished in a second, with that many slots, that long after the start.
 	rate func(slots int, age time.Duration) float64
+	// lulls is the time between moments with an empty queue, if there are any.
+	lulls time.Duration
 }
 
 // run returns the slots held at the end, and the most that were ever held.
@@ -26,6 +28,7 @@ func (sim simulation) run(duration time.Duration) (slots, peak int) {
 		if silence += reviewInterval; int(finished) > before {
 			silence = 0
 		}
+		s.paused = sim.lulls > 0 && age%sim.lulls == 0
 		goal := s.review(time.Unix(0, 0).Add(age), load{leases: slots, slots: slots, demand: sim.callers, finished: int(finished), silence: silence})
 		slots = min(goal, peak) // Instances that were given back are still loaded.
 		if age%(100*time.Millisecond) == 0 {
@@ -46,18 +49,20 @@ func TestTheScalerAddsSlotsOnlyWhileTheyHelp(t *testing.T) {
 		within         time.Duration
 		least, highest int
 	}{
-		"quick, on two cores":   {simulation{500, onCores(2, 4000)}, time.Minute, 2, 8},
-		"quick, on sixteen":     {simulation{500, onCores(16, 4000)}, 10 * time.Second, 16, 32},
-		"50 ms of work":         {simulation{500, onCores(2, 20)}, time.Minute, 2, 8},
-		"waiting 20 ms":         {simulation{50, onCores(1000, 50)}, 10 * time.Second, 50, 50},
-		"waiting for good":      {simulation{50, onCores(0, 0)}, 3 * time.Second, 50, 50},
-		"no more than they ask": {simulation{3, onCores(0, 0)}, time.Minute, 3, 3},
+		"quick, on two cores":   {simulation{500, onCores(2, 4000), 0}, time.Minute, 2, 8},
+		"quick, in bursts":      {simulation{500, onCores(2, 4000), 600 * time.Millisecond}, time.Minute, 2, 8},
+		"waiting, in bursts":    {simulation{50, onCores(1000, 50), 600 * time.Millisecond}, 20 * time.Second, 50, 50},
+		"quick, on sixteen":     {simulation{500, onCores(16, 4000), 0}, 10 * time.Second, 16, 32},
+		"50 ms of work":         {simulation{500, onCores(2, 20), 0}, time.Minute, 2, 8},
+		"waiting 20 ms":         {simulation{50, onCores(1000, 50), 0}, 10 * time.Second, 50, 50},
+		"waiting for good":      {simulation{50, onCores(0, 0), 0}, 3 * time.Second, 50, 50},
+		"no more than they ask": {simulation{3, onCores(0, 0), 0}, time.Minute, 3, 3},
 		"quick, and warming up": {simulation{500, func(_ int, age time.Duration) float64 {
 			return 8000 * min(1, 0.1+age.Seconds()/3)
-		}}, time.Minute, 2, 8},
+		}, 0}, time.Minute, 2, 8},
 		"quick, on a noisy machine": {simulation{500, func(int, time.Duration) float64 {
 			return 16000 * noise.Float64()
-		}}, time.Minute, 2, 8},
+		}, 0}, time.Minute, 2, 8},
 	} {
 		if slots, peak := test.run(test.within); slots < test.least || peak > test.highest {
 			t.Errorf("%s: %d slots at the end and %d at most; want from %d to %d", name, slots, peak, test.least, test.highest)
