@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
 
@@ -49,5 +50,9 @@ func run(ctx context.Context, command *cli.Command) error {
 	}
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
 	config.Environ, config.FunctionOutput = os.Environ(), os.Stdout
+	// The live heap is a few MiB, so under load the collector would run many times a second. This
+	// spaces its runs without multiplying a large heap, as GOGC would. Untouched, it takes no memory.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	return bundle.Run(ctx, config)
 }
