@@ -1,0 +1,123 @@
+// Command bench measures the platform against floors taken in the same run, and fails if a figure
+// misses its target. docs/performance.md gives the methods.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"example.com/fission-bundle/test/internal/harness"
+)
+
+type result struct {
+	name string
+	// figure is a ratio or a count, and target the highest that passes, or 0 if there is none.
+	figure, target float64
+	detail         string
+}
+
+func ratio(name string, ours, floor time.Duration, target float64, more string) result {
+	return result{name, float64(ours) / float64(floor), target,
+		fmt.Sprintf("%v against %v; %s", ours.Round(time.Microsecond), floor.Round(time.Microsecond), more)}
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	if runtime.GOOS != "linux" {
+		return errors.New("processor time is read from /proc, so this needs Linux")
+	}
+	for _, program := range []string{"node", "nginx", "wrk"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Errorf("%w; install it, or add its directory to PATH", err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "fission-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := harness.Build(dir, false); err != nil {
+		return err
+	}
+	var results []result
+	for _, measure := range []func(dir string) ([]result, error){coldStart, bursts, routerCost} {
+		more, err := measure(dir)
+		if err != nil {
+			return err
+		}
+		results = append(results, more...)
+	}
+	return report(results)
+}
+
+func report(results []result) error {
+	var misses []error
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "MEASURE\tFIGURE\tAT MOST\tDETAIL")
+	for _, r := range results {
+		target := "-"
+		if r.target > 0 {
+			target = fmt.Sprint(r.target)
+		}
+		fmt.Fprintf(table, "%s\t%.3g\t%s\t%s\n", r.name, r.figure, target, r.detail)
+		if r.target > 0 && r.figure > r.target {
+			misses = append(misses, fmt.Errorf("%s misses its target", r.name))
+		}
+	}
+	return errors.Join(table.Flush(), errors.Join(misses...))
+}
+
+// platform is a bundle with a data directory of its own, and an environment named node.
+type platform struct {
+	*harness.Bundle
+	// code is the file of a one-line function.
+	code string
+}
+
+// answer is what a function returns, in JavaScript.
+const answer = `({ status: 200, body: 'hello\n' })`
+
+func startPlatform(dir, name, function string, flags ...string) (platform, error) {
+	p := platform{code: filepath.Join(dir, name+".js")}
+	err := os.WriteFile(p.code, []byte("module.exports = "+function), 0o600)
+	if err != nil {
+		return p, err
+	}
+	if p.Bundle, err = harness.Start(dir, filepath.Join(dir, name), flags...); err != nil {
+		return p, err
+	}
+	if _, err := p.Fission("env", "create", "--name", "node", "--image", "node"); err != nil {
+		return p, errors.Join(err, p.Stop())
+	}
+	return p, nil
+}
+
+// deploy creates a function, and returns its URL.
+func (p platform) deploy(name string, flags ...string) (string, error) {
+	_, err := p.Fission(append([]string{"fn", "create", "--name", name, "--env", "node", "--code", p.code, "--url", "/" + name}, flags...)...)
+	return p.Router + "/" + name, err
+}
+
+func median[T cmp.Ordered](samples []T) T {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+// stop ends a program that the benchmark started.
+func stop(cmd *exec.Cmd) {
+	_ = cmd.Process.Kill() // It may have ended already.
+	_ = cmd.Wait()         // It was killed.
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const rounds = 3
+
+// proxy is a server under load, with what it has cost in each round.
+type proxy struct {
+	name, url string
+	pid       int
+	target    float64
+	costs     []time.Duration
+	rates     []int
+}
+
+// routerCost compares the processor time that the bundle and nginx spend on a request to one backend.
+func routerCost(dir string) (results []result, err error) {
+	hello := filepath.Join(dir, "hello")
+	if output, err := exec.Command("go", "build", "-o", hello, "example.com/fission-bundle/test/bench/hello").CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	nginx, stopNginx, err := startNginx(dir, hello)
+	if err != nil {
+		return nil, err
+	}
+	defer stopNginx()
+	p, err := startPlatform(dir, "warm", "null", "--node", hello)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, p.Stop()) }()
+
+	// Only the tuned function does nginx's job. The other queues its requests, and wakes several processes.
+	tuned, plain := &proxy{name: "tuned", pid: p.Process.Pid, target: 3.5}, &proxy{name: "defaults", pid: p.Process.Pid}
+	if tuned.url, err = p.deploy(tuned.name, "--requestsperpod", "1000", "--concurrency", "1"); err != nil {
+		return nil, err
+	}
+	if plain.url, err = p.deploy(plain.name); err != nil {
+		return nil, err
+	}
+	for range rounds {
+		for _, server := range []*proxy{nginx, tuned, plain} {
+			if err := server.load(); err != nil {
+				return nil, fmt.Errorf("%s: %w", server.name, err)
+			}
+		}
+	}
+	for _, server := range []*proxy{tuned, plain} {
+		instances, err := p.Instances(server.name)
+		if err != nil {
+			return nil, err
+		}
+		rates := fmt.Sprintf("%d a second against %d; instances: %d", median(server.rates), median(nginx.rates), len(instances))
+		results = append(results, ratio("processor time over nginx's, "+server.name, median(server.costs), median(nginx.costs), server.target, rates))
+	}
+	return results, nil
+}
+
+// load runs one round.
+func (p *proxy) load() error {
+	const seconds = 5
+	if _, err := timeHello(p.url); err != nil {
+		return err
+	}
+	before, err := processorTime(p.pid)
+	if err != nil {
+		return err
+	}
+	output, err := exec.Command("wrk", "-t1", "-c32", fmt.Sprintf("-d%ds", seconds), p.url).CombinedOutput()
+	count := regexp.MustCompile(`([1-9]\d*) requests in`).FindSubmatch(output)
+	if err != nil || count == nil || bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
+		return errors.Join(fmt.Errorf("not all requests succeeded:\n%s", output), err)
+	}
+	after, err := processorTime(p.pid)
+	requests, _ := strconv.Atoi(string(count[1])) // It is digits.
+	p.costs, p.rates = append(p.costs, (after-before)/time.Duration(requests)), append(p.rates, requests/seconds)
+	return err
+}
+
+// processorTime is what a process has used in user and kernel mode, without its children.
+func processorTime(pid int) (time.Duration, error) {
+	const tick = 10 * time.Millisecond // Linux reports in these, whatever its own clock.
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	var user, kernel time.Duration
+	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &kernel)
+	return (user + kernel) * tick, err
+}
