@@ -4,7 +4,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['bin/'] },
+  { ignores: ['.tools/', 'bin/'] },
   js.configs.recommended,
   {
     // Functions may be either kind of module whatever their extension, and this parses both.
