@@ -1,4 +1,6 @@
 # The function behind TestContract. The query's "do" picks the behaviour.
+# It has no #! line, since functions need none.
+# shellcheck shell=sh
 gate() {
 	echo "waiting at ${QUERY_STRING#*gate=}" >&2
 	until [ -e "${QUERY_STRING#*gate=}" ]; do sleep 0.02; done
