@@ -15,6 +15,7 @@ import (
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/binaryenv"
+	"example.com/fission-bundle/internal/impatient"
 	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/version"
 )
@@ -44,12 +45,14 @@ func run(ctx context.Context, command *cli.Command) error {
 	if command.Bool(process.BinaryRuntimeFlag) {
 		return binaryenv.ServeInherited(ctx, os.Environ(), os.Stderr)
 	}
-	config, err := configFrom(command, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	config, err := configFrom(command, slog.New(slog.NewTextHandler(impatient.Writer(os.Stderr), nil)))
 	if err != nil {
 		return err
 	}
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
-	config.Environ, config.FunctionOutput = os.Environ(), os.Stdout
+	config.Environ, config.FunctionOutput = os.Environ(), impatient.Writer(os.Stdout)
+	// An output that closes must not end the platform. Instances would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The live heap is a few MiB, so under load the collector would run many times a second. This
 	// spaces its runs without multiplying a large heap, as GOGC would. Untouched, it takes no memory.
 	ballast := make([]byte, 16<<20)
