@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
@@ -24,7 +23,7 @@ type Change struct {
 // View is one role's use of a mirror. It knows how far the role has come.
 type View struct {
 	mirror *Mirror
-	filled []cache.DoneChecker
+	filled []<-chan struct{}
 
 	mu       sync.Mutex
 	applied  map[string]map[Key]stamp // By kind.
@@ -43,41 +42,32 @@ func (m *Mirror) View() *View {
 
 // Follow calls apply with each new state of each object of T's kind, one at a time, and with nil
 // when an object is gone. An object may be replaced by another of the same name with no nil between.
+// Other roles wait while apply runs, so it must not block.
 func Follow[T types.Object](v *View, apply func(Key, T)) {
 	applied := map[Key]stamp{}
 	v.applied[kinds.Of[T]().Name] = applied
-	record := func(edit func()) {
+	f := feedOf[T](v.mirror)
+	v.filled = append(v.filled, f.filled)
+	f.followers = append(f.followers, func(key Key, object types.Object) {
+		typed, exists := object.(T)
+		apply(key, typed)
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		edit()
+		if exists {
+			applied[key] = stamp{object.GetUID(), object.GetGeneration()}
+		} else {
+			delete(applied, key)
+		}
 		close(v.advanced)
 		v.advanced = make(chan struct{})
-	}
-	set := func(item any) {
-		object := item.(T)
-		key := cache.MetaObjectToName(object)
-		apply(key, object)
-		record(func() { applied[key] = stamp{object.GetUID(), object.GetGeneration()} })
-	}
-	// This fails only on an informer that has stopped.
-	registration, _ := informerOf[T](v.mirror).AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    set,
-		UpdateFunc: func(_, item any) { set(item) },
-		DeleteFunc: func(item any) {
-			key, _ := cache.DeletionHandlingObjectToName(item) // Every item has metadata.
-			var gone T
-			apply(key, gone)
-			record(func() { delete(applied, key) })
-		},
 	})
-	v.filled = append(v.filled, registration.HasSyncedChecker())
 }
 
 // AwaitFilled returns once the role has been given all that was stored when the mirror started.
 func (v *View) AwaitFilled(ctx context.Context) error {
 	for _, filled := range v.filled {
 		select {
-		case <-filled.Done():
+		case <-filled:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
