@@ -3,6 +3,7 @@ package poolmgr
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"example.com/fission-bundle/internal/lease"
@@ -20,7 +21,7 @@ func (m *Manager) room() int { return m.config.MaxInstances - len(m.instances) -
 func (m *Manager) shortfall() int {
 	short := m.totalLacking() - m.starting - m.room()
 	for inst := range m.instances {
-		if inst.state == stopping || inst.state == draining && inst.urgency == inHaste {
+		if inst.state == stopping || inst.state == draining && inst.urgency == inHaste && !slices.ContainsFunc(inst.loans, (*loan).overdue) {
 			short--
 		}
 	}

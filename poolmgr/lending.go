@@ -38,6 +38,9 @@ func (l *loan) recall() {
 	}
 }
 
+// overdue reports whether a recalled loan is held up, by a stream perhaps, and cannot be counted on.
+func (l *loan) overdue() bool { return time.Since(l.recalled) >= 4*turn }
+
 func (inst *instance) recallLoans() {
 	for _, l := range inst.loans {
 		l.recall()
@@ -172,8 +175,8 @@ func (m *Manager) rebalance(fn *function) {
 	var choice *loan
 	for _, inst := range fn.instances {
 		for _, l := range inst.loans {
-			if !l.recalled.IsZero() && time.Since(l.recalled) < 4*turn {
-				return // One is on its way back. If it takes longer, a stream is holding it.
+			if !l.recalled.IsZero() && !l.overdue() {
+				return // One is on its way back.
 			}
 			if l.router == needy || !l.recalled.IsZero() || time.Since(l.granted) < turn {
 				continue
