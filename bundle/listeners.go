@@ -18,8 +18,8 @@ import (
 )
 
 // listen binds the address of the flag --NAME-addr, and adds the stage that serves it. It returns
-// the URL at which this machine reaches it.
-func (b *bundle) listen(name, address string, handler http.Handler) (string, error) {
+// the URL at which this machine reaches it. The listener closes with its stage, or before, with early.
+func (b *bundle) listen(name, address string, handler http.Handler, early <-chan struct{}) (string, error) {
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return "", fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%s-addr", name, address, name)
@@ -27,7 +27,7 @@ func (b *bundle) listen(name, address string, handler http.Handler) (string, err
 		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", name, err, name)
 	}
 	b.atExit(func() { listener.Close() })
-	b.addInstant(name+" listener", func(ctx context.Context) error { return b.serve(ctx, name, listener, handler) })
+	b.addInstant(name+" listener", func(ctx context.Context) error { return b.serve(ctx, name, listener, handler, early) })
 
 	bound := listener.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
@@ -37,8 +37,8 @@ func (b *bundle) listen(name, address string, handler http.Handler) (string, err
 	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
 }
 
-// serve lets the requests in flight finish when ctx ends, for as long as the bundle's patience lasts.
-func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler) error {
+// serve lets the requests in flight finish when it closes, for as long as the bundle's patience lasts.
+func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, early <-chan struct{}) error {
 	// Shutdown does not know of upgraded connections. They end with this context.
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
@@ -55,6 +55,7 @@ func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, 
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+	case <-early:
 	}
 	if server.Shutdown(b.patience) != nil {
 		b.Log.Warn("cutting off requests that did not finish within --shutdown-timeout", "listener", name)
@@ -75,7 +76,7 @@ func (b *bundle) wireInternalListener(context.Context) (err error) {
 		return nil
 	}))
 	b.internal = mux.With(httpapi.RequireToken(b.Log, b.roleToken, b.adminToken))
-	b.urls.internal, err = b.listen("internal", b.InternalAddr, mux)
+	b.urls.internal, err = b.listen("internal", b.InternalAddr, mux, nil)
 	return err
 }
 

@@ -148,8 +148,9 @@ func (b *bundle) wireRouter(context.Context) error {
 	b.internal.Handle(wire.InvokePath+"/*", calls)
 	b.internal.Handle(wire.FunctionPath+"/*", calls)
 
+	// It drains beside the apiserver's listener, not after it: they share one time limit.
 	var err error
-	b.urls.router, err = b.listen("router", b.RouterAddr, http.HandlerFunc(r.ServePublic))
+	b.urls.router, err = b.listen("router", b.RouterAddr, http.HandlerFunc(r.ServePublic), b.stopping)
 	return err
 }
 
@@ -159,7 +160,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
 			PoolManager: b.poolManager, Invoke: b.invoke, RouterURL: b.urls.router,
 			Stopping: b.stopping, Log: b.Log,
-		}))
+		}), nil)
 	}
 	return err
 }
