@@ -96,7 +96,7 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 		c.fail(http.StatusGatewayTimeout, "timeout", "function_timeout", fmt.Sprintf(
 			"function %q did not answer within %v; make it faster, or raise its --fntimeout", fn.Name, fn.Spec.Timeout()))
 	case result.Outcome == proxy.Abandoned:
-		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body was malformed")
+		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body stalled or was malformed")
 	case result.Outcome == proxy.Unreached:
 		c.fail(http.StatusBadGateway, "function", "connection_refused", fmt.Sprintf(
 			"instances of function %q keep ending before they take a request; fission-bundle's output says why", fn.Name))

@@ -9,19 +9,28 @@ const { ServerResponse } = require('node:http');
 class AbandonableResponse extends ServerResponse {
   #abandoned = false;
   #handlerFinished = false;
+  #handlerAwaited = false;
 
   /** Tells the function that its caller has gone, and closes the connection once the function is done with it. */
   abandon() {
     if (this.#abandoned || this.writableEnded) return;
     this.#abandoned = true;
-    if (this.headersSent || this.#handlerFinished) {
+    // A function with a callback, once it answers through the response, never says that it has finished.
+    if (this.#handlerFinished || (this.headersSent && !this.#handlerAwaited)) {
       this.destroy();
       return;
     }
+    // Loops that write a stream look at these.
+    if (this.headersSent) Object.assign(this, { destroyed: true, _closed: true });
     abortWithoutClosing(this.req);
     this.emit('close');
     // They must not hear it again when the connection does close.
     this.removeAllListeners('close');
+  }
+
+  /** Records that the function's end will be known, since it returns its result. */
+  handlerAwaited() {
+    this.#handlerAwaited = true;
   }
 
   /** Records that the function has returned, or called its callback. */
@@ -43,7 +52,7 @@ class AbandonableResponse extends ServerResponse {
    * @param {any} [headers]
    */
   writeHead(status, reason, headers) {
-    if (this.#abandoned) this.hangUp();
+    if (this.#abandoned && !this.#handlerAwaited) this.hangUp();
     return super.writeHead(status, reason, headers);
   }
 }

@@ -41,6 +41,7 @@ function invoke(handler, request, response, bodyLimit) {
  * @param {Response} response
  */
 async function callForResult(handler, request, response) {
+  response.handlerAwaited();
   try {
     const result = await handler({ request, response });
     // "return source.pipe(response)" returns the response, whose status is a method.
@@ -48,6 +49,7 @@ async function callForResult(handler, request, response) {
     else reply(response, result?.status, result?.body, result?.headers);
   } catch (error) {
     fail(response, error);
+    response.handlerFinished();
   }
 }
 

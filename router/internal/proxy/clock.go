@@ -5,13 +5,12 @@ import (
 	"time"
 )
 
-// windDown is how long an instance has to end a reply that it has begun and nobody is reading.
-const windDown = time.Second
-
 // clock keeps the deadline of an exchange's connection. The goroutines that copy each way, and the
 // one that notices the caller leave, all move it.
 type clock struct {
 	conn *conn
+	// windDown is how long an instance has to end a reply that it has begun and nobody is reading.
+	windDown time.Duration
 
 	mu sync.Mutex
 	// pause is the longest time with no progress, and end the latest deadline. Zero is no limit.
@@ -42,7 +41,7 @@ func (c *clock) beginReply(pause, total time.Duration) {
 	defer c.mu.Unlock()
 	c.replying, c.pause = true, pause
 	if c.abandoned {
-		total = windDown
+		total = c.windDown
 	}
 	if total > 0 {
 		c.end = time.Now().Add(total)
@@ -61,7 +60,7 @@ func (c *clock) abandon() {
 	c.abandoned = true
 	_ = c.conn.CloseWrite() // If this fails, the instance has hung up already.
 	if c.replying {
-		c.end = time.Now().Add(windDown)
+		c.end = time.Now().Add(c.windDown)
 		c.setDeadline()
 	}
 }

@@ -59,7 +59,7 @@ func (q *Request) Forward(b *Backend) Result {
 }
 
 func (q *Request) forwardOn(b *Backend, c *conn) Result {
-	x := &exchange{Request: q, conn: c, clock: clock{conn: c, pause: q.limits.Reply}}
+	x := &exchange{Request: q, conn: c, clock: clock{conn: c, pause: q.limits.Reply, windDown: max(q.limits.Reply, q.limits.StreamIdle)}}
 	x.clock.progress()
 	if n, err := c.Write(q.first); err != nil {
 		c.Close()
@@ -73,6 +73,9 @@ func (q *Request) forwardOn(b *Backend, c *conn) Result {
 		x.startUpload()
 	}
 	reusable, err := x.relayReply()
+	if errors.Is(err, os.ErrDeadlineExceeded) && !x.begun && x.upload != nil && x.upload.starved.Load() {
+		err = x.blameCaller()
+	}
 	reusable = x.endUpload(err == nil) && reusable
 	if stopWatching() && reusable && !x.clock.isAbandoned() {
 		b.keep(c)

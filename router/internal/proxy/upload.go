@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httputil"
@@ -17,6 +18,8 @@ type upload struct {
 	done chan struct{}
 	// received is set once the caller has sent all of it.
 	received atomic.Bool
+	// starved is set while it waits for the caller.
+	starved atomic.Bool
 	// delivered is set, before done is closed, if the instance has been sent all of it.
 	delivered bool
 }
@@ -44,7 +47,9 @@ func (x *exchange) copyBody() (delivered bool) {
 	}
 	var sendErr error
 	for !x.upload.received.Load() {
+		x.upload.starved.Store(true)
 		n, err := x.r.Body.Read(buffer[:])
+		x.upload.starved.Store(false)
 		if err != nil && err != io.EOF {
 			x.clock.abandon()
 			return false
@@ -60,6 +65,15 @@ func (x *exchange) copyBody() (delivered bool) {
 		_, sendErr = io.WriteString(x.conn, "0\r\n\r\n")
 	}
 	return sendErr == nil
+}
+
+// blameCaller is for a time limit that passed while the caller was stalling. The instance is at
+// fault only if it does not let go once it is told.
+func (x *exchange) blameCaller() error {
+	x.clock.abandon()
+	x.clock.progress()
+	_, err := io.Copy(io.Discard, x.conn)
+	return cmp.Or(err, io.ErrUnexpectedEOF)
 }
 
 // endUpload stops the upload, if there is one, and reports whether the instance got the whole request.

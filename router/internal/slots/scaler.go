@@ -13,9 +13,6 @@ const (
 	minWindow = 250 * time.Millisecond
 	// worthwhile is the part of a proportional gain in throughput that new slots must bring.
 	worthwhile = 0.4
-	// briskRate is the throughput from which a trial must also beat a second look at the smaller
-	// number. That is cheap at such a rate, and a runtime that is still warming up gains by itself.
-	briskRate = 200
 	// A trial that gained nothing is repeated after firstRest, then ever less often.
 	firstRest, longestRest = time.Second, 8 * time.Second
 )
@@ -62,7 +59,7 @@ func (s *scaler) review(now time.Time, l load) int {
 	switch {
 	case l.slots == 0: // The code may not even load: one instance will tell.
 		s.restart(now, l)
-	case l.silence >= s.stallTime():
+	case l.silence >= s.stallTime(l):
 		*s = scaler{stalled: true, goal: l.demand}
 		s.restart(now, l)
 	case s.stalled:
@@ -109,11 +106,9 @@ func (s *scaler) conclude(now time.Time, l load) (shrink bool) {
 		if !measured.beats(s.base) {
 			return s.giveUp(s.base)
 		}
-		if measured.rate >= briskRate {
-			s.trial, s.goal = measured, s.base.slots
-			return true
-		}
-		s.rest = 0
+		// Look at the smaller number again: starting and warming runtimes may have held it back.
+		s.trial, s.goal = measured, s.base.slots
+		return true
 	}
 	s.base, s.goal, s.trying = measured, 2*measured.slots, true
 	return false
@@ -146,10 +141,11 @@ func (s *scaler) window() time.Duration {
 	return minWindow
 }
 
-// stallTime is several times the usual gap between finishing requests.
-func (s *scaler) stallTime() time.Duration {
+// stallTime is several times what a request takes if all slots share the known throughput: requests
+// that take turns on a processor tend to finish together.
+func (s *scaler) stallTime(l load) time.Duration {
 	if s.base.rate == 0 {
 		return minStall
 	}
-	return max(minStall, time.Duration(8/s.base.rate*float64(time.Second)))
+	return max(minStall, time.Duration(3*float64(l.slots)/s.base.rate*float64(time.Second)))
 }
