@@ -53,3 +53,8 @@ func TestBinaryKillsDescendantsWhenTheCallerLeaves(t *testing.T) {
 	_, err = io.ReadAll(pipe)
 	must(t, err)
 }
+
+func TestBinaryFindsAShebangAfterAByteOrderMark(t *testing.T) {
+	t.Parallel()
+	serve(t, binary, "\ufeff#!/bin/sh -u\ncase $- in *u*) printf right; esac").expect(t, get("/"), ok("right"))
+}

@@ -5,14 +5,20 @@ set -eu
 cd "$(dirname "$0")/.."
 unset FISSION_URL FISSION_DEFAULT_NAMESPACE
 
+# The bundle takes this script's process id. If it fails, it says why.
+running() { kill -0 $$ 2>/dev/null; }
+
 deploy() {
   until report=$(bin/fission check 2>/dev/null); do
-    kill -0 $$ 2>/dev/null || return 0 # The bundle has failed, and has said why.
+    running || return 0
   done
   bin/fission env get --name binary >/dev/null 2>&1 ||
     bin/fission env create --name binary --image binary
   bin/fission fn getmeta --name example >/dev/null 2>&1 ||
-    bin/fission fn create --name example --env binary --code examples/binary/hello.sh --url /example --method GET,POST
+    bin/fission fn create --name example --env binary --code examples/binary/hello.sh
+  bin/fission route get --name example >/dev/null 2>&1 ||
+    bin/fission route create --name example --function example --url /example --method GET,POST
+  running || return 0 # What answered was another bundle, which holds the data directory.
   cat <<END
 
 The platform is running; Ctrl-C stops it. In another terminal, try:

@@ -19,6 +19,8 @@ const (
 	maxEntries      = 100_000
 	maxUnpackedSize = 2 << 30
 	maxLinkLength   = 4096
+	// encrypted is a bit of an entry's flags.
+	encrypted = 1
 )
 
 // IsZip reports whether content starts as a zip does, be it one with no entries.
@@ -96,6 +98,9 @@ func unpackEntry(root *os.Root, file *zip.File) error {
 	}
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
+	}
+	if file.Flags&encrypted != 0 {
+		return errors.New("it is encrypted; make the zip with no password")
 	}
 	content, err := file.Open()
 	if err != nil {

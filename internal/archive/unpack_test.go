@@ -83,7 +83,10 @@ func TestNothingLeadsOutside(t *testing.T) {
 
 func TestDamagedZips(t *testing.T) {
 	whole := zipOf(t, file("a"))
+	locked := bytes.Clone(whole)
+	locked[bytes.Index(locked, []byte("PK\x01\x02"))+8] |= encrypted // The flags in its directory entry.
 	for want, content := range map[string][]byte{
+		"it is encrypted":                              locked,
 		"damaged or cut off":                           whole[:len(whole)-10],
 		`"a" from the zip: ` + zip.ErrChecksum.Error(): bytes.Replace(whole, []byte("text"), []byte("flip"), 1),
 		`"a" from the zip: ` + zip.ErrFormat.Error():   claiming(t, 1), // So no zip gets past the limit by understating.

@@ -49,6 +49,7 @@ func loadProgram(codePath, entryPoint string) (*program, error) {
 	}
 
 	head, err := readHead(file)
+	head = bytes.TrimPrefix(head, []byte("\ufeff"))
 	switch {
 	case err != nil:
 		return nil, err

@@ -86,6 +86,12 @@ func TestARouterOutlivesTheOtherRoles(t *testing.T) {
 	a.startPoolManager()
 	pidsOf(t, 3, waiting)
 
-	a.Kill()
-	get(url).pid(t)
+	// With a delay that doubled, the last of these would not be live in time.
+	for i := range 7 {
+		a.Kill()
+		get(url).pid(t)
+		a.platform = startBundle(t, a.dataDir, "--apiserver", "--poolmgr-url", a.poolManagerAddr,
+			"--apiserver-addr", strings.TrimPrefix(a.APIServer, "http://"))
+		get(router.Router + a.deploy(fmt.Sprint("later-", i))).pid(t)
+	}
 }

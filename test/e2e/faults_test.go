@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -63,21 +65,39 @@ func TestHalfAReplyDoesNotPassForAWholeOne(t *testing.T) {
 
 func TestACallerThatLeavesDoesNotFreeItsSlotEarly(t *testing.T) {
 	t.Parallel()
-	p, gate := start(t, "--queue-depth", "1"), newGate(t)
+	p := start(t, "--queue-depth", "1")
 	url := p.deploy("patient", "--concurrency", "1")
-	ctx, leave := context.WithCancel(t.Context())
-	defer leave()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url+gate.query, nil)
-	left := make(chan reply)
-	go func() { left <- readReply(newClient().Do(request)) }()
-	running := gate.await(1)
-	leave()
-	<-left
+	timer := p.deploy("timer", "--fntimeout", "2") + newGate(t).query
+	for _, act := range []string{"", "act=events"} {
+		gate := newGate(t)
+		ctx, leave := context.WithCancel(t.Context())
+		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url+gate.query+act, nil)
+		left := make(chan reply)
+		go func() { left <- readReply(newClient().Do(request)) }()
+		running := gate.await(1)
+		leave()
+		<-left
 
-	next := send(2, url)
-	(<-next).wantFailure(t, http.StatusTooManyRequests, "capacity_exceeded")
-	gate.open()
-	if pid := (<-next).pid(t); running[pid] != 1 {
-		t.Errorf("the instance was replaced: %v, then %d", running, pid)
+		// A function may take its time to stop: longer than another takes to time out.
+		get(timer).wantFailure(t, http.StatusGatewayTimeout, "function_timeout")
+		next := send(2, url)
+		(<-next).wantFailure(t, http.StatusTooManyRequests, "capacity_exceeded")
+		gate.open()
+		if pid := (<-next).pid(t); running[pid] != 1 {
+			t.Errorf("%q: the instance was replaced: %v, then %d", act, running, pid)
+		}
+	}
+}
+
+func TestAStalledUploadIsTheCallersFault(t *testing.T) {
+	t.Parallel()
+	url := start(t).deploy("reader", "--fntimeout", "2")
+	before := get(url).pid(t)
+	body, upload := io.Pipe()
+	defer func() { _ = upload.Close() }()
+	go fmt.Fprint(upload, "a part")
+	readReply(newClient().Post(url+"act=read", "application/x-stream", body)).wantFailure(t, http.StatusBadRequest, "client_disconnect")
+	if after := get(url).pid(t); after != before {
+		t.Errorf("the instance was replaced: %d, then %d", before, after)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/testkit"
 )
 
@@ -34,6 +36,13 @@ func TestSIGTERMFinishesRequestsInFlight(t *testing.T) {
 	gate.await(1)
 	waiting := send(2, url)
 	(<-waiting).wantFailure(t, http.StatusTooManyRequests, "capacity_exceeded") // So the other is in the queue.
+	tested := make(chan error)
+	p.deploy("tested")
+	go func() {
+		_, err := p.Fission("fn", "test", "--name", "tested", "-q", strings.TrimSuffix(gate.query, "&"))
+		tested <- err
+	}()
+	gate.await(1)
 
 	p.beginStop()
 	if ready, alive := get(p.Internal+"/readyz"), get(p.Internal+"/healthz"); ready.status != http.StatusServiceUnavailable || alive.status != http.StatusOK {
@@ -42,7 +51,7 @@ func TestSIGTERMFinishesRequestsInFlight(t *testing.T) {
 	gate.open()
 	(<-waiting).pid(t)
 	awaitEnd(t, (<-running).pid(t))
-	if err := p.Wait(); err != nil {
+	if err := errors.Join(<-tested, p.Wait()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(filepath.Join(p.dataDir, "connection.json")); err == nil {
@@ -63,6 +72,37 @@ func TestTheShutdownTimeoutEndsRequestsThatDoNotFinish(t *testing.T) {
 	}
 	for pid := range running {
 		awaitEnd(t, pid)
+	}
+}
+
+func TestOutputThatNobodyReadsStopsNothing(t *testing.T) {
+	t.Parallel()
+	first := start(t)
+	first.deploy("chatty")
+	if err := first.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	for _, closed := range []bool{false, true} {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "fission-bundle"),
+			"--data-dir", first.dataDir, "--apiserver-addr", "127.0.0.1:0", "--router-addr", "127.0.0.1:0")
+		output, err := cmd.StdoutPipe()
+		if err := errors.Join(err, cmd.Start()); err != nil {
+			t.Fatal(err)
+		}
+		if closed {
+			output.Close()
+		}
+		var at datadir.Connection
+		testkit.Eventually(t, func() (err error) {
+			at, err = datadir.Dir(first.dataDir).Connection()
+			return err
+		})
+		for range 3 {
+			get(at.Router + "/chatty?act=print").pid(t)
+		}
+		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

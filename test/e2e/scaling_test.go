@@ -1,8 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"testing"
+
+	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/wire"
 )
 
 func TestABurstOfFirstRequestsAllSucceed(t *testing.T) {
@@ -112,6 +117,27 @@ func TestTheBudgetEvictsTheInstanceUsedLongestAgo(t *testing.T) {
 	if warm := p.instances(""); len(warm) != 0 {
 		t.Errorf("warm instances exceed the budget: %v", warm)
 	}
+}
+
+func TestAnEvictionThatAStreamHoldsUpDoesNotStopAnother(t *testing.T) {
+	t.Parallel()
+	p, long, brief := start(t, "--max-instances", "3"), newGate(t), newGate(t)
+	streams := send(2, p.deploy("a")+long.query)
+	long.await(2)
+	busy := send(1, p.deploy("b")+brief.query)
+	brief.await(1)
+	shutOut := send(1, p.deploy("c"))
+	testkit.Eventually(t, func() error {
+		if instances := p.instances("a"); !slices.ContainsFunc(instances, func(i wire.Instance) bool { return i.State == wire.InstanceDraining }) {
+			return fmt.Errorf("none of %v is being evicted", instances)
+		}
+		return nil
+	})
+	brief.open()
+	(<-busy).pid(t)
+	(<-shutOut).pid(t)
+	long.open()
+	pidsOf(t, 2, streams)
 }
 
 func TestOneBusyFunctionCannotKeepTheWholeBudget(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -112,8 +113,10 @@ func (i interpreter) locate(ctx context.Context, environ []string) (launch, erro
 	output, err := probe.Output()
 	if failed, ran := errors.AsType[*exec.ExitError](err); ran {
 		return launch{}, fmt.Errorf("%s does not work as a %s interpreter (%w: %.300s); %s", i.program, i.title, err, bytes.TrimSpace(failed.Stderr), remedy)
-	} else if err != nil {
+	} else if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return launch{}, fmt.Errorf("the %s interpreter was not found (%w); %s", i.title, err, remedy)
+	} else if err != nil {
+		return launch{}, fmt.Errorf("cannot run %s, the interpreter of %s: %w", i.program, i.flag, err)
 	}
 	var self struct {
 		Path      string

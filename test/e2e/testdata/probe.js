@@ -11,6 +11,8 @@ module.exports = async ({ request, response }) => {
   if (act === 'events' || act === 'crash-in-reply') {
     response.type('text/event-stream').write('data: first\n\n');
   }
+  if (act === 'read') await request.toArray();
+  if (act === 'print') console.log('a line'.repeat(1000).concat('\n').repeat(100));
   if (gate) await pass();
   if (act === 'events') return void response.end('data: last\n\n');
   if (act === 'crash' || act === 'crash-in-reply') process.kill(process.pid, 'SIGKILL');
