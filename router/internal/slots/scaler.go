@@ -13,6 +13,9 @@ const (
 	minWindow = 250 * time.Millisecond
 	// worthwhile is the part of a proportional gain in throughput that new slots must bring.
 	worthwhile = 0.4
+	// evident is the part that needs no second look at the smaller number, unless requests are so
+	// quick that a look is cheap. Starting and warming runtimes may have held the first one back.
+	evident, briskRate = 0.8, 200
 	// A trial that gained nothing is repeated after firstRest, then ever less often.
 	firstRest, longestRest = time.Second, 8 * time.Second
 )
@@ -68,7 +71,7 @@ func (s *scaler) review(now time.Time, l load) int {
 			s.restart(now, l)
 		}
 	case l.leases < handful && s.base.rate == 0:
-		s.goal = 2 * l.slots
+		s.goal = min(2*l.leases, handful) * l.slots / l.leases
 		s.restart(now, l)
 	case l.slots != s.start.slots:
 		s.restart(now, l)
@@ -98,17 +101,19 @@ func (s *scaler) conclude(now time.Time, l load) (shrink bool) {
 	s.trial = sample{}
 	switch {
 	case trial.slots > measured.slots: // This was the second look at the smaller number.
-		if !trial.beats(measured) {
+		if !trial.beats(measured, worthwhile) {
 			return s.giveUp(measured)
 		}
 		measured, s.rest = trial, 0
 	case s.trying && measured.slots > s.base.slots:
-		if !measured.beats(s.base) {
+		if !measured.beats(s.base, worthwhile) {
 			return s.giveUp(s.base)
 		}
-		// Look at the smaller number again: starting and warming runtimes may have held it back.
-		s.trial, s.goal = measured, s.base.slots
-		return true
+		if measured.rate >= briskRate*float64(measured.slots) || !measured.beats(s.base, evident) {
+			s.trial, s.goal = measured, s.base.slots
+			return true
+		}
+		s.rest = 0
 	}
 	s.base, s.goal, s.trying = measured, 2*measured.slots, true
 	return false
@@ -126,9 +131,9 @@ type sample struct {
 	rate  float64
 }
 
-func (a sample) beats(smaller sample) bool {
+func (a sample) beats(smaller sample, part float64) bool {
 	growth := float64(a.slots)/float64(smaller.slots) - 1
-	return a.rate >= smaller.rate*(1+worthwhile*growth)
+	return a.rate >= smaller.rate*(1+part*growth)
 }
 
 func (s *scaler) restart(now time.Time, l load) { s.since, s.start = now, l }
