@@ -10,19 +10,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/internal/wire"
 )
 
 func TestEveryRouteButTheProbesNeedsAToken(t *testing.T) {
 	a, guarded := start(t), 0
-	must(t, chi.Walk(a.Config.Handler.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	testkit.Must(t, chi.Walk(a.Config.Handler.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		line := method + " " + strings.NewReplacer("{name}", "a", "*", "a").Replace(route)
 		if route == "/healthz" || route == "/readyz" {
 			a.call(line, "", "Authorization", "").is(200)
 			return nil
 		}
 		guarded++
-		same(t, "status of "+line, a.call(line, "", "Authorization", "").status, 401)
+		testkit.Same(t, "status of "+line, a.call(line, "", "Authorization", "").status, 401)
 		return nil
 	}))
 	if guarded < 8*7 {
@@ -37,7 +38,7 @@ func TestTokens(t *testing.T) {
 	}
 	for _, bad := range []string{"", "Bearer", "Bearer ", "Bearer admi", "Bearer admin2", "Basic admin", "admin"} {
 		r := a.call("GET /", "", "Authorization", bad).is(401, "connection.json")
-		same(t, "challenge", r.header.Get("WWW-Authenticate"), "Bearer")
+		testkit.Same(t, "challenge", r.header.Get("WWW-Authenticate"), "Bearer")
 	}
 }
 
@@ -63,7 +64,7 @@ func TestReadiness(t *testing.T) {
 	stopping.call("GET /healthz", "").is(200)
 
 	broken := start(t)
-	must(t, broken.store.Close())
+	testkit.Must(t, broken.store.Close())
 	broken.call("GET /readyz", "").is(503, "the store does not answer")
 	broken.call("GET /v2/checks", "").is(200, `{"name":"store","healthy":false`)
 	broken.call("GET /v2/functions", "").is(500, "closed")
@@ -71,7 +72,7 @@ func TestReadiness(t *testing.T) {
 
 func TestInstancesAndPods(t *testing.T) {
 	a := start(t)
-	same(t, "instances", decoded[[]wire.Instance](a.call("GET /v2/instances?namespace=a&environment=b&function=c", "")),
+	testkit.Same(t, "instances", decoded[[]wire.Instance](a.call("GET /v2/instances?namespace=a&environment=b&function=c", "")),
 		[]wire.Instance{{Name: "one", Namespace: "a", Environment: "b", Function: "c"}})
 	for target, want := range map[string]string{
 		"/v2/functions/hello/pods":                             "default  hello",
@@ -80,7 +81,7 @@ func TestInstancesAndPods(t *testing.T) {
 		"/v2/environments/node/pods?namespace=team":            "team node ",
 	} {
 		pod := decoded[[]corev1.Pod](a.call("GET "+target, "").is(200))[0]
-		same(t, target, pod.Namespace+" "+pod.Labels["environmentName"]+" "+pod.Labels["functionName"], want)
+		testkit.Same(t, target, pod.Namespace+" "+pod.Labels["environmentName"]+" "+pod.Labels["functionName"], want)
 	}
 }
 
@@ -89,7 +90,7 @@ func TestAbsentPoolManager(t *testing.T) {
 	for _, target := range []string{"/v2/instances", "/v2/functions/a/pods", "/v2/functions/a/live"} {
 		a.call("GET "+target, "").is(503, "no pool manager")
 	}
-	same(t, "checks", decoded[[]wire.Check](a.call("GET /v2/checks", "").is(200)),
+	testkit.Same(t, "checks", decoded[[]wire.Check](a.call("GET /v2/checks", "").is(200)),
 		[]wire.Check{{Name: "store", Healthy: true}, {Name: "poolmgr", Detail: "no pool manager"}})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -30,23 +31,23 @@ func TestEveryCollection(t *testing.T) {
 		{"/v2/canaryconfigs", "CanaryConfig", `"trigger":"a", "newfunction":"b", "oldfunction":"c"`},
 	} {
 		one, sent := c.path+"/a", object("a", c.spec)
-		same(t, "empty list", a.call("GET "+c.path, "").is(200).body, "[]\n")
+		testkit.Same(t, "empty list", a.call("GET "+c.path, "").is(200).body, "[]\n")
 		a.call("POST "+c.path, object("a", "")).is(400, "spec.")
 		created := decoded[map[string]any](a.call("POST "+c.path, sent).is(201))
-		same(t, "fields of the reply", slices.Sorted(maps.Keys(created)),
+		testkit.Same(t, "fields of the reply", slices.Sorted(maps.Keys(created)),
 			[]string{"creationTimestamp", "generation", "name", "namespace", "resourceVersion", "uid"})
 		a.call("POST "+c.path, sent).is(409, "already exists")
-		same(t, "reply to PUT", decoded[map[string]any](a.call("PUT "+one, sent).is(200)), created)
+		testkit.Same(t, "reply to PUT", decoded[map[string]any](a.call("PUT "+one, sent).is(200)), created)
 
 		var want map[string]any
-		must(t, json.Unmarshal([]byte(sent), &want))
+		testkit.Must(t, json.Unmarshal([]byte(sent), &want))
 		got := decoded[map[string]any](a.call("GET "+one, "").is(200))
-		same(t, "object", []any{got["apiVersion"], got["kind"], got["metadata"], got["spec"]}, []any{"fission.io/v1", c.kind, created, want["spec"]})
+		testkit.Same(t, "object", []any{got["apiVersion"], got["kind"], got["metadata"], got["spec"]}, []any{"fission.io/v1", c.kind, created, want["spec"]})
 		list := a.call("GET "+c.path, "").is(200)
-		same(t, "list", decoded[[]map[string]any](list), []map[string]any{got})
-		same[any](t, "the list's version", list.header.Get("X-Fission-Resource-Version"), created["resourceVersion"])
+		testkit.Same(t, "list", decoded[[]map[string]any](list), []map[string]any{got})
+		testkit.Same[any](t, "the list's version", list.header.Get("X-Fission-Resource-Version"), created["resourceVersion"])
 
-		same(t, "reply to DELETE", a.call("DELETE "+one, "").is(200).body, "")
+		testkit.Same(t, "reply to DELETE", a.call("DELETE "+one, "").is(200).body, "")
 		a.call("GET "+one, "").is(404, `"a" not found`)
 		a.call("PUT "+one, sent).is(404)
 		a.call("DELETE "+one, "").is(404)
@@ -55,7 +56,7 @@ func TestEveryCollection(t *testing.T) {
 
 func TestWriteAnswersWithTheObjectIfPreferred(t *testing.T) {
 	r := start(t).call("POST /v2/environments", object("node", nodeSpec), "Prefer", "return=representation").is(201)
-	same(t, "image", decoded[types.Environment](r).Spec.Runtime.Image, "node")
+	testkit.Same(t, "image", decoded[types.Environment](r).Spec.Runtime.Image, "node")
 }
 
 func TestRawPackage(t *testing.T) {
@@ -63,7 +64,7 @@ func TestRawPackage(t *testing.T) {
 	a.call("POST /v2/packages", object("code", `"environment":{"name":"node"}, "deployment":{"literal":"AP8K"}`)).is(201)
 	a.call("POST /v2/packages", object("source", `"environment":{"name":"node"}, "source":{"literal":"AP8K"}`)).is(201)
 	raw := a.call("GET /v2/packages/code?raw=1", "").is(200)
-	same(t, "raw", []string{raw.body, raw.header.Get("Content-Type")}, []string{"\x00\xff\n", "application/octet-stream"})
+	testkit.Same(t, "raw", []string{raw.body, raw.header.Get("Content-Type")}, []string{"\x00\xff\n", "application/octet-stream"})
 	a.call("GET /v2/packages/code?raw=", "").is(200, `"literal":"AP8K"`)
 	a.call("GET /v2/packages/source?raw=1", "").is(404, "spec.deployment.literal")
 }
@@ -167,8 +168,8 @@ func TestUnstorableObjectSpoilsNoList(t *testing.T) {
 
 func TestUnknownFieldDrawsAWarning(t *testing.T) {
 	a := start(t)
-	same(t, "warning", a.call("POST /v2/environments", "\ufeff"+object("a", nodeSpec)).is(201).header.Get("Warning"), "")
-	same(t, "warning", a.call("POST /v2/environments", object("b", nodeSpec+`, "poolsise":1`)).is(201).header.Get("Warning"),
+	testkit.Same(t, "warning", a.call("POST /v2/environments", "\ufeff"+object("a", nodeSpec)).is(201).header.Get("Warning"), "")
+	testkit.Same(t, "warning", a.call("POST /v2/environments", object("b", nodeSpec+`, "poolsise":1`)).is(201).header.Get("Warning"),
 		`299 - "unknown field \"poolsise\" was dropped"`)
 }
 
@@ -177,16 +178,16 @@ func TestWatchIsLinesOfJSONUntilShutdown(t *testing.T) {
 	stream := bufio.NewReader(a.open("GET /v2/environments?watch=true", "").Body)
 	a.call("POST /v2/environments", object("node", nodeSpec)).is(201)
 	line, err := stream.ReadBytes('\n')
-	must(t, err)
+	testkit.Must(t, err)
 	var event wire.Event
 	var added metav1.PartialObjectMetadata
-	must(t, json.Unmarshal(line, &event))
-	must(t, json.Unmarshal(event.Object, &added))
-	same(t, "event", []string{string(event.Type), added.Kind, added.Name}, []string{"ADDED", "Environment", "node"})
+	testkit.Must(t, json.Unmarshal(line, &event))
+	testkit.Must(t, json.Unmarshal(event.Object, &added))
+	testkit.Same(t, "event", []string{string(event.Type), added.Kind, added.Name}, []string{"ADDED", "Environment", "node"})
 
 	close(a.stopping)
 	rest, err := io.ReadAll(stream)
-	must(t, err)
-	same(t, "the rest", string(rest), "")
+	testkit.Must(t, err)
+	testkit.Same(t, "the rest", string(rest), "")
 	a.call("GET /v2/environments?watch=true&resourceVersion=99", "").is(410, "list again")
 }

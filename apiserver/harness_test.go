@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/store/sqlite"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -39,8 +39,8 @@ func start(t *testing.T) *api { return startWith(t, fakePoolManager{}) }
 func startWith(t *testing.T, pools poolManager) *api {
 	t.Helper()
 	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "resources.db"))
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, store.Close()) })
 	a := &api{t: t, store: store, stopping: make(chan struct{})}
 	a.Server = httptest.NewServer(New(Config{
 		Client: client.Over(store), Tokens: []string{"admin", "role", ""}, PoolManager: pools,
@@ -70,13 +70,13 @@ func (a *api) open(line, body string, headers ...string) *http.Response {
 	a.t.Helper()
 	method, target, _ := strings.Cut(line, " ")
 	request, err := http.NewRequestWithContext(a.t.Context(), method, a.URL+target, strings.NewReader(body))
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	request.Header.Set("Authorization", "Bearer admin")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := a.Client().Do(request)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	a.t.Cleanup(func() { response.Body.Close() })
 	return response
 }
@@ -86,7 +86,7 @@ func (a *api) call(line, body string, headers ...string) reply {
 	a.t.Helper()
 	response := a.open(line, body, headers...)
 	text, err := io.ReadAll(response.Body)
-	must(a.t, err)
+	testkit.Must(a.t, err)
 	return reply{a.t, fmt.Sprintf("%s %.150s", line, body), response.StatusCode, response.Header, string(text)}
 }
 
@@ -120,26 +120,12 @@ func (r reply) is(status int, phrases ...string) reply {
 
 func decoded[V any](r reply) (value V) {
 	r.t.Helper()
-	same(r.t, "content type of "+r.request, r.header.Get("Content-Type"), "application/json; charset=utf-8")
-	must(r.t, json.Unmarshal([]byte(r.body), &value))
+	testkit.Same(r.t, "content type of "+r.request, r.header.Get("Content-Type"), "application/json; charset=utf-8")
+	testkit.Must(r.t, json.Unmarshal([]byte(r.body), &value))
 	return value
 }
 
 // object is a resource whose spec has these members.
 func object(name, spec string) string {
 	return fmt.Sprintf(`{"metadata":{"name":%q}, "spec":{%s}}`, name, spec)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[V any](t *testing.T, what string, got, want V) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

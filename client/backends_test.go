@@ -11,6 +11,7 @@ import (
 	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/store/sqlite"
+	"example.com/fission-bundle/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -43,13 +44,13 @@ func startSQLite(t *testing.T) subject {
 	path := filepath.Join(t.TempDir(), "resources.db")
 	open := func() *sqlite.Store {
 		store, err := sqlite.Open(t.Context(), path)
-		must(t, err)
+		testkit.Must(t, err)
 		return store
 	}
 	store := open()
-	t.Cleanup(func() { must(t, store.Close()) })
+	t.Cleanup(func() { testkit.Must(t, store.Close()) })
 	return subject{client.Over(store), func() *client.Client {
-		must(t, store.Close()) // The history is in memory.
+		testkit.Must(t, store.Close()) // The history is in memory.
 		store = open()
 		return client.Over(store)
 	}}
@@ -62,7 +63,7 @@ func startREST(t *testing.T) subject {
 		}))
 		t.Cleanup(server.Close)
 		c, err := client.New(client.Config{URL: server.URL, Token: "secret"})
-		must(t, err)
+		testkit.Must(t, err)
 		return c
 	}
 	below := startSQLite(t)

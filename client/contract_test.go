@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -47,20 +48,20 @@ func lifeCycle(t *testing.T, s subject) {
 	if created.UID == "" || created.ResourceVersion == "" || created.CreationTimestamp.IsZero() {
 		t.Errorf("the store's own metadata is incomplete: %+v", created.ObjectMeta)
 	}
-	same(t, "type", created.TypeMeta, metav1.TypeMeta{APIVersion: "fission.io/v1", Kind: "Environment"})
-	same(t, "spec", created.Spec, sent.Spec)
-	same(t, "labels", created.Labels, sent.Labels)
-	same(t, "read back", get(t, envs, "node"), created)
+	testkit.Same(t, "type", created.TypeMeta, metav1.TypeMeta{APIVersion: "fission.io/v1", Kind: "Environment"})
+	testkit.Same(t, "spec", created.Spec, sent.Spec)
+	testkit.Same(t, "labels", created.Labels, sent.Labels)
+	testkit.Same(t, "read back", get(t, envs, "node"), created)
 	refused(t, "second creation", errorOf(envs.Create(t.Context(), sent)), metav1.StatusReasonAlreadyExists)
 
 	updated := update(t, envs, sent, grow) // With no resource version, it is unconditional.
-	same(t, "pool size", updated.Spec.Poolsize, 1)
-	same(t, "UID", updated.UID, created.UID)
-	same(t, "creation time", updated.CreationTimestamp, created.CreationTimestamp)
-	same(t, "list", list(t, envs, metav1.ListOptions{}).Items, []*types.Environment{updated})
+	testkit.Same(t, "pool size", updated.Spec.Poolsize, 1)
+	testkit.Same(t, "UID", updated.UID, created.UID)
+	testkit.Same(t, "creation time", updated.CreationTimestamp, created.CreationTimestamp)
+	testkit.Same(t, "list", list(t, envs, metav1.ListOptions{}).Items, []*types.Environment{updated})
 
 	remove(t, envs, "node")
-	same(t, "list after deletion", names(list(t, envs, metav1.ListOptions{})), nil)
+	testkit.Same(t, "list after deletion", names(list(t, envs, metav1.ListOptions{})), nil)
 	if again := create(t, envs, sent); again.UID == created.UID {
 		t.Error("a new object of the same name has the old one's UID")
 	}
@@ -94,8 +95,8 @@ func generation(t *testing.T, s subject) {
 		{"the spec", grow, 2, true},
 	} {
 		next := update(t, envs, env, step.edit)
-		same(t, "generation after "+step.name, next.Generation, step.generation)
-		same(t, "new version after "+step.name, next.ResourceVersion != env.ResourceVersion, step.written)
+		testkit.Same(t, "generation after "+step.name, next.Generation, step.generation)
+		testkit.Same(t, "new version after "+step.name, next.ResourceVersion != env.ResourceVersion, step.written)
 		env = next
 	}
 }
@@ -106,7 +107,7 @@ func staleUpdate(t *testing.T, s subject) {
 	current := update(t, envs, stale, grow)
 	refused(t, "Update", errorOf(envs.Update(ctx, stale)), metav1.StatusReasonConflict)
 	refused(t, "UpdateStatus", errorOf(envs.UpdateStatus(ctx, stale)), metav1.StatusReasonConflict)
-	same(t, "stored", get(t, envs, "node"), current)
+	testkit.Same(t, "stored", get(t, envs, "node"), current)
 
 	remove(t, envs, "node")
 	create(t, envs, environment("node"))
@@ -122,7 +123,7 @@ func racingUpdates(t *testing.T, s subject) {
 		env.Spec.Poolsize = 100 + i
 		return errorOf(envs.Update(t.Context(), env))
 	})
-	same(t, "pool size", get(t, envs, "node").Spec.Poolsize, 100+winner)
+	testkit.Same(t, "pool size", get(t, envs, "node").Spec.Poolsize, 100+winner)
 }
 
 func preconditions(t *testing.T, s subject) {
@@ -131,7 +132,7 @@ func preconditions(t *testing.T, s subject) {
 	current := update(t, envs, stale, grow)
 	refused(t, "another UID", envs.Delete(ctx, "node", metav1.Preconditions{UID: new(k8stypes.UID("other"))}), metav1.StatusReasonConflict)
 	refused(t, "an old version", envs.Delete(ctx, "node", metav1.Preconditions{ResourceVersion: &stale.ResourceVersion}), metav1.StatusReasonConflict)
-	must(t, envs.Delete(ctx, "node", metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion}))
+	testkit.Must(t, envs.Delete(ctx, "node", metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion}))
 	refused(t, "Get", errorOf(envs.Get(ctx, "node")), metav1.StatusReasonNotFound)
 }
 
@@ -140,19 +141,19 @@ func statusApart(t *testing.T, s subject) {
 	sent := environment("node")
 	sent.Status.ObservedGeneration = 7
 	created := create(t, envs, sent)
-	same(t, "status after Create", created.Status, types.Status{})
+	testkit.Same(t, "status after Create", created.Status, types.Status{})
 
 	report := created.DeepCopy()
 	report.Status.ObservedGeneration, report.Spec.Poolsize, report.Labels = 1, 9, map[string]string{"tier": "web"}
 	reported, err := envs.UpdateStatus(t.Context(), report)
-	must(t, err)
+	testkit.Must(t, err)
 	want := created.DeepCopy()
 	want.Status, want.ResourceVersion = report.Status, reported.ResourceVersion
-	same(t, "after UpdateStatus", reported, want)
+	testkit.Same(t, "after UpdateStatus", reported, want)
 	refused(t, "a status based on the one before", errorOf(envs.UpdateStatus(t.Context(), created)), metav1.StatusReasonConflict)
 
 	updated := update(t, envs, created, grow) // Only the status has changed since this copy was read.
-	same(t, "status after Update", updated.Status, report.Status)
+	testkit.Same(t, "status after Update", updated.Status, report.Status)
 }
 
 func selectors(t *testing.T, s subject) {
@@ -172,7 +173,7 @@ func selectors(t *testing.T, s subject) {
 		{"tier=none", "", ""},
 	} {
 		found := list(t, all, metav1.ListOptions{LabelSelector: c.labels, FieldSelector: c.fields})
-		same(t, fmt.Sprintf("labels %q and fields %q", c.labels, c.fields), strings.Join(names(found), " "), c.want)
+		testkit.Same(t, fmt.Sprintf("labels %q and fields %q", c.labels, c.fields), strings.Join(names(found), " "), c.want)
 	}
 	for _, bad := range []metav1.ListOptions{{LabelSelector: "tier in web"}, {FieldSelector: "metadata.name"}, {FieldSelector: "spec.version=3"}} {
 		what := bad.LabelSelector + bad.FieldSelector
@@ -187,14 +188,14 @@ func namespaces(t *testing.T, s subject) {
 	create(t, anywhere, theirs)
 	create(t, anywhere, environment("node"))
 	create(t, s.HTTPTriggers("team"), route("node", "/node", "GET"))
-	same(t, "all", names(list(t, anywhere, metav1.ListOptions{})), []string{"default/node", "team/node"})
-	same(t, "one namespace", names(list(t, s.Environments("team"), metav1.ListOptions{})), []string{"team/node"})
-	same(t, "Get with no namespace", get(t, anywhere, "node").Namespace, "default")
+	testkit.Same(t, "all", names(list(t, anywhere, metav1.ListOptions{})), []string{"default/node", "team/node"})
+	testkit.Same(t, "one namespace", names(list(t, s.Environments("team"), metav1.ListOptions{})), []string{"team/node"})
+	testkit.Same(t, "Get with no namespace", get(t, anywhere, "node").Namespace, "default")
 	refused(t, "Create in another's namespace", errorOf(s.Environments("other").Create(t.Context(), theirs)), metav1.StatusReasonBadRequest)
 
 	remove(t, s.Environments("team"), "node")
-	same(t, "environments left", names(list(t, anywhere, metav1.ListOptions{})), []string{"default/node"})
-	same(t, "routes left", names(list(t, s.HTTPTriggers(""), metav1.ListOptions{})), []string{"team/node"})
+	testkit.Same(t, "environments left", names(list(t, anywhere, metav1.ListOptions{})), []string{"default/node"})
+	testkit.Same(t, "routes left", names(list(t, s.HTTPTriggers(""), metav1.ListOptions{})), []string{"team/node"})
 }
 
 func unalteredArguments(t *testing.T, s subject) {
@@ -206,10 +207,10 @@ func unalteredArguments(t *testing.T, s subject) {
 			sent.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: "True", Reason: "Available"}}
 			before := sent.DeepCopy()
 			result, err := write(t.Context(), sent)
-			must(t, err)
+			testkit.Must(t, err)
 			result.Labels["tier"] = "scribbled" // Nor does the result share memory with it, or with the store.
-			same(t, fmt.Sprint("argument of write ", i), sent, before)
-			same(t, "stored labels", get(t, envs, "node").Labels, before.Labels)
+			testkit.Same(t, fmt.Sprint("argument of write ", i), sent, before)
+			testkit.Same(t, "stored labels", get(t, envs, "node").Labels, before.Labels)
 		}
 	}
 }
@@ -220,7 +221,7 @@ func cancelledWrite(t *testing.T, s subject) {
 	if _, err := s.Environments("").Create(ctx, environment("node")); !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v, want context.Canceled", err)
 	}
-	same(t, "stored", names(list(t, s.Environments(""), metav1.ListOptions{})), nil)
+	testkit.Same(t, "stored", names(list(t, s.Environments(""), metav1.ListOptions{})), nil)
 }
 
 func routeOwnership(t *testing.T, s subject) {
@@ -248,7 +249,7 @@ func racingRoutes(t *testing.T, s subject) {
 	winner := race(t, metav1.StatusReasonAlreadyExists, func(i int) error {
 		return errorOf(routes.Create(t.Context(), route(fmt.Sprint("route-", i), "/hello", "GET")))
 	})
-	same(t, "stored", names(list(t, routes, metav1.ListOptions{})), []string{fmt.Sprint("default/route-", winner)})
+	testkit.Same(t, "stored", names(list(t, routes, metav1.ListOptions{})), []string{fmt.Sprint("default/route-", winner)})
 }
 
 // race makes many attempts at once, and returns the only one that may succeed.

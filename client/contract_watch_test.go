@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -20,15 +21,15 @@ func watchFromNothing(t *testing.T, s subject) {
 	remove(t, envs, "gone")
 
 	w := startWatch(t, envs, metav1.ListOptions{})
-	same(t, "the present object", expect(t, w, "ADDED node"), node)
+	testkit.Same(t, "the present object", expect(t, w, "ADDED node"), node)
 	node = update(t, envs, node, grow)
-	same(t, "the updated object", expect(t, w, "MODIFIED node"), node)
+	testkit.Same(t, "the updated object", expect(t, w, "MODIFIED node"), node)
 
 	update(t, envs, node, func(*types.Environment) {}) // No change, so no event.
 	node.Status.ObservedGeneration = node.Generation
-	must(t, errorOf(envs.UpdateStatus(t.Context(), node)))
+	testkit.Must(t, errorOf(envs.UpdateStatus(t.Context(), node)))
 	remove(t, envs, "node")
-	same(t, "the last state", expect(t, w, "MODIFIED node", "DELETED node").Status, node.Status)
+	testkit.Same(t, "the last state", expect(t, w, "MODIFIED node", "DELETED node").Status, node.Status)
 }
 
 func watchFromVersion(t *testing.T, s subject) {
@@ -96,7 +97,7 @@ func watchEnd(t *testing.T, s subject) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	cancelled, err := s.Environments("").Watch(ctx, metav1.ListOptions{})
-	must(t, err)
+	testkit.Must(t, err)
 	stopped := startWatch(t, s.Environments(""), metav1.ListOptions{})
 	cancel()
 	stopped.Stop()
@@ -110,7 +111,7 @@ func watchEnd(t *testing.T, s subject) {
 func startWatch(t *testing.T, envs client.Collection[*types.Environment], options metav1.ListOptions) watch.Interface {
 	t.Helper()
 	w, err := envs.Watch(t.Context(), options)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(w.Stop)
 	return w
 }

@@ -3,11 +3,11 @@ package client_test
 import (
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -31,7 +31,7 @@ func route(name, path string, methods ...string) *types.HTTPTrigger {
 func create[T types.Object](t *testing.T, in client.Collection[T], object T) T {
 	t.Helper()
 	created, err := in.Create(t.Context(), object)
-	must(t, err)
+	testkit.Must(t, err)
 	return created
 }
 
@@ -41,26 +41,26 @@ func update[T types.Object](t *testing.T, in client.Collection[T], object T, edi
 	object = object.DeepCopyObject().(T)
 	edit(object)
 	updated, err := in.Update(t.Context(), object)
-	must(t, err)
+	testkit.Must(t, err)
 	return updated
 }
 
 func get[T types.Object](t *testing.T, in client.Collection[T], name string) T {
 	t.Helper()
 	object, err := in.Get(t.Context(), name)
-	must(t, err)
+	testkit.Must(t, err)
 	return object
 }
 
 func remove[T types.Object](t *testing.T, in client.Collection[T], name string) {
 	t.Helper()
-	must(t, in.Delete(t.Context(), name, metav1.Preconditions{}))
+	testkit.Must(t, in.Delete(t.Context(), name, metav1.Preconditions{}))
 }
 
 func list[T types.Object](t *testing.T, in client.Collection[T], options metav1.ListOptions) client.List[T] {
 	t.Helper()
 	found, err := in.List(t.Context(), options)
-	must(t, err)
+	testkit.Must(t, err)
 	return found
 }
 
@@ -75,20 +75,6 @@ func grow(env *types.Environment) { env.Spec.Poolsize++ }
 
 func setTier(tier string) func(*types.Environment) {
 	return func(env *types.Environment) { env.Labels = map[string]string{"tier": tier} }
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[V any](t *testing.T, what string, got, want V) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func refused(t *testing.T, what string, err error, want metav1.StatusReason) {

@@ -15,7 +15,7 @@ import (
 func TestBinaryVariables(t *testing.T) {
 	t.Parallel()
 	program, err := os.ReadFile(testkit.Need(t, "env"))
-	must(t, err)
+	testkit.Must(t, err)
 	in := start(t, binary, files{"code/env": string(program)}, "HTTP_TOKEN=ours")
 	in.mustLoad(t, "env")
 
@@ -39,19 +39,19 @@ func TestBinaryKillsDescendantsWhenTheCallerLeaves(t *testing.T) {
 	t.Parallel()
 	// The pipe ends only when the grandchild that holds it has died.
 	in := serve(t, binary, "(echo alive; exec sleep 600) >pipe & wait")
-	must(t, syscall.Mkfifo(filepath.Join(in.dir, "pipe"), 0o600))
+	testkit.Must(t, syscall.Mkfifo(filepath.Join(in.dir, "pipe"), 0o600))
 	w := in.dial(t, head("GET /"))
 	pipe, err := os.Open(filepath.Join(in.dir, "pipe"))
-	must(t, err)
+	testkit.Must(t, err)
 	defer func() { _ = pipe.Close() }()
 	expectNext(t, pipe, "alive\n")
 
-	must(t, w.conn.CloseWrite())
+	testkit.Must(t, w.conn.CloseWrite())
 	if reply := w.rest(t); reply != "" {
 		t.Errorf("got %q", reply)
 	}
 	_, err = io.ReadAll(pipe)
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func TestBinaryFindsAShebangAfterAByteOrderMark(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 const (
@@ -131,7 +133,7 @@ func overlapsRequests(t *testing.T, in *instance) {
 		in.awaitOutput(t, "waiting at "+gates[i])
 	}
 	for i, gate := range gates {
-		must(t, os.WriteFile(gate, nil, 0o644))
+		testkit.Must(t, os.WriteFile(gate, nil, 0o644))
 		expectNext(t, wires[i].response(t).Body, "released")
 	}
 }
@@ -140,7 +142,7 @@ func streamsReplies(t *testing.T, in *instance) {
 	gate := filepath.Join(in.dir, "stream-gate")
 	body := in.dial(t, head("GET /?do=stream&gate="+gate, acceptEvents)).response(t).Body
 	expectNext(t, body, "first\n")
-	must(t, os.WriteFile(gate, nil, 0o644))
+	testkit.Must(t, os.WriteFile(gate, nil, 0o644))
 	if rest, err := io.ReadAll(body); err != nil || string(rest) != "second\n" {
 		t.Errorf("then read %q (%v)", rest, err)
 	}
@@ -158,7 +160,7 @@ func stopsAbandonedStream(t *testing.T, in *instance) {
 	w := in.dial(t, head("GET /?do=endless", acceptEvents))
 	body := w.response(t).Body
 	expectNext(t, body, "more\n")
-	must(t, w.conn.CloseWrite())
+	testkit.Must(t, w.conn.CloseWrite())
 	if _, err := io.ReadAll(body); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("the stream ended with %v, want a closed connection", err)
 	}
@@ -170,7 +172,7 @@ func closesOnShortBody(t *testing.T, in *instance) {
 		head("POST /?do=count", "Transfer-Encoding: chunked") + "3\r\nabc\r\n",
 	} {
 		w := in.dial(t, request)
-		must(t, w.conn.CloseWrite())
+		testkit.Must(t, w.conn.CloseWrite())
 		if reply := w.rest(t); strings.HasPrefix(reply, "HTTP/1.1 200") {
 			t.Errorf("part of a body was taken for the whole:\n%s", reply)
 		}
@@ -187,9 +189,9 @@ func TestSlotIsHeldUntilTheFunctionEnds(t *testing.T) {
 			gate := filepath.Join(in.dir, "gate")
 			w := in.dial(t, head("GET /?do=wait&gate="+gate))
 			in.awaitOutput(t, "waiting at")
-			must(t, w.conn.CloseWrite())
+			testkit.Must(t, w.conn.CloseWrite())
 			in.expect(t, get("/"), ok("GET /")) // By now the runtime has seen the half-close.
-			must(t, os.WriteFile(gate, nil, 0o644))
+			testkit.Must(t, os.WriteFile(gate, nil, 0o644))
 			expectContains(t, w.rest(t), "released")
 		})
 	}

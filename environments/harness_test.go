@@ -75,7 +75,7 @@ var flaskDirectory = sync.OnceValues(func() ([]byte, error) {
 func needPython(t *testing.T) string {
 	testkit.Need(t, "python3")
 	path, err := realPython()
-	must(t, err)
+	testkit.Must(t, err)
 	return string(path)
 }
 
@@ -101,21 +101,21 @@ func binary(t *testing.T, in *instance, listener *net.UnixListener, env []string
 	cfg := binaryenv.Config{Listener: listener, CodePath: in.codePath(), Env: env, Stderr: &in.output}
 	served := make(chan error)
 	go func() { served <- binaryenv.Serve(t.Context(), cfg) }()
-	t.Cleanup(func() { must(t, <-served) })
+	t.Cleanup(func() { testkit.Must(t, <-served) })
 }
 
 func (in *instance) spawn(t *testing.T, listener *net.UnixListener, env []string, program string, args ...string) {
-	must(t, os.CopyFS(filepath.Join(in.dir, "runtime"), environments.Files()))
+	testkit.Must(t, os.CopyFS(filepath.Join(in.dir, "runtime"), environments.Files()))
 	socket, err := listener.File()
-	must(t, err)
+	testkit.Must(t, err)
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Env = append(env, "FISSION_LISTEN_FD=3", "FISSION_CODE_PATH="+in.codePath())
 	cmd.ExtraFiles = []*os.File{socket}
 	cmd.Stdout, cmd.Stderr = &in.output, &in.output
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	listener.SetUnlinkOnClose(false)
-	must(t, errors.Join(socket.Close(), listener.Close()))
+	testkit.Must(t, errors.Join(socket.Close(), listener.Close()))
 }
 
 // start launches a runtime in a data directory that holds data.
@@ -123,21 +123,21 @@ func start(t *testing.T, launch launcher, data files, env ...string) *instance {
 	t.Helper()
 	// The name that t.TempDir chooses can be too long for a socket.
 	dir, err := os.MkdirTemp("", "rt")
-	must(t, err)
+	testkit.Must(t, err)
 	in := &instance{dir: dir, socket: filepath.Join(dir, "socket")}
 	t.Cleanup(func() {
-		must(t, os.RemoveAll(dir))
+		testkit.Must(t, os.RemoveAll(dir))
 		if t.Failed() {
 			t.Logf("the runtime printed:\n%s", &in.output)
 		}
 	})
 	for name, content := range data {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: in.socket})
-	must(t, err)
+	testkit.Must(t, err)
 	in.client = &http.Client{
 		Timeout:       patience,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -161,7 +161,7 @@ func serve(t *testing.T, launch launcher, source string, env ...string) *instanc
 func fixture(t *testing.T, name string) string {
 	t.Helper()
 	source, err := os.ReadFile(filepath.Join("testdata", name))
-	must(t, err)
+	testkit.Must(t, err)
 	return string(source)
 }
 
@@ -170,7 +170,7 @@ func (in *instance) codePath() string { return filepath.Join(in.dir, "code") }
 func (in *instance) load(t *testing.T, entryPoint string) answer {
 	t.Helper()
 	body, err := json.Marshal(map[string]string{"filepath": in.codePath(), "functionName": entryPoint})
-	must(t, err)
+	testkit.Must(t, err)
 	return in.send(t, call{line: "POST /v2/specialize", body: string(body)})
 }
 
@@ -246,7 +246,7 @@ func (in *instance) try(c call) (answer, error) {
 func (in *instance) send(t *testing.T, c call) answer {
 	t.Helper()
 	got, err := in.try(c)
-	must(t, err)
+	testkit.Must(t, err)
 	return got
 }
 
@@ -279,9 +279,9 @@ type wire struct {
 func (in *instance) dial(t *testing.T, firstBytes string) wire {
 	t.Helper()
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: in.socket})
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	must(t, conn.SetDeadline(time.Now().Add(patience)))
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
 	w := wire{conn, bufio.NewReader(conn)}
 	w.write(t, firstBytes)
 	return w
@@ -295,13 +295,13 @@ func head(line string, headerLines ...string) string {
 func (w wire) write(t *testing.T, data string) {
 	t.Helper()
 	_, err := io.WriteString(w.conn, data)
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func (w wire) response(t *testing.T) *http.Response {
 	t.Helper()
 	response, err := http.ReadResponse(w.Reader, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	return response
 }
 
@@ -309,7 +309,7 @@ func (w wire) response(t *testing.T) *http.Response {
 func (w wire) rest(t *testing.T) string {
 	t.Helper()
 	data, err := io.ReadAll(w)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(data)
 }
 
@@ -327,12 +327,5 @@ func expectContains(t *testing.T, text string, parts ...string) {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q is missing from:\n%s", part, text)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

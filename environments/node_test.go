@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 const internalError = "Internal server error"
@@ -18,8 +20,8 @@ func postGzip(t *testing.T, text string) call {
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)
 	_, err := writer.Write([]byte(text))
-	must(t, err)
-	must(t, writer.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, writer.Close())
 	c := postBody("text/plain", compressed.String())
 	c.headers["Content-Encoding"] = "gzip"
 	return c
@@ -126,7 +128,7 @@ func TestNodeLearnsThatTheCallerLeft(t *testing.T) {
 	in := serve(t, node, fixture(t, "express.js"))
 	w := in.dial(t, head("GET /abandoned"))
 	in.awaitOutput(t, "listening")
-	must(t, w.conn.CloseWrite())
+	testkit.Must(t, w.conn.CloseWrite())
 	if reply := w.rest(t); reply != "" {
 		t.Errorf("got %q", reply)
 	}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 func TestPythonReturnForms(t *testing.T) {
@@ -69,7 +71,7 @@ func TestVendoredFlask(t *testing.T) {
 			installed := needFlask(t)
 			in := start(t, launch, files{"code/main.py": source})
 			for _, name := range []string{"flask", "werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker"} {
-				must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(in.codePath(), name)))
+				testkit.Must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(in.codePath(), name)))
 			}
 			in.mustLoad(t, "")
 			in.expect(t, get("/"), ok("/../flask/__init__.py"))

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/coder/websocket"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 func TestWebSocket(t *testing.T) {
@@ -17,7 +19,7 @@ func TestWebSocket(t *testing.T) {
 	defer cancel()
 	dial := func() *websocket.Conn {
 		conn, _, err := websocket.Dial(ctx, "ws://runtime/", &websocket.DialOptions{HTTPClient: in.client})
-		must(t, err)
+		testkit.Must(t, err)
 		conn.SetReadLimit(-1)
 		t.Cleanup(func() { _ = conn.CloseNow() })
 		return conn
@@ -33,17 +35,17 @@ func TestWebSocket(t *testing.T) {
 	for _, kind := range []websocket.MessageType{websocket.MessageText, websocket.MessageBinary} {
 		for _, size := range []int{0, 125, 126, 65535, 65536, 1 << 20} {
 			message := strings.Repeat("abcdefg", size)[:size]
-			must(t, first.Write(ctx, kind, []byte(message)))
+			testkit.Must(t, first.Write(ctx, kind, []byte(message)))
 			expect(first, kind, message)
 		}
 	}
-	must(t, first.Write(ctx, websocket.MessageText, []byte("everyone")))
+	testkit.Must(t, first.Write(ctx, websocket.MessageText, []byte("everyone")))
 	expect(first, websocket.MessageText, "2 here")
 	expect(second, websocket.MessageText, "2 here")
 
-	must(t, second.Close(4001, "bye"))
+	testkit.Must(t, second.Close(4001, "bye"))
 	in.awaitOutput(t, "closed: 4001 bye")
-	must(t, first.Write(ctx, websocket.MessageText, []byte("everyone")))
+	testkit.Must(t, first.Write(ctx, websocket.MessageText, []byte("everyone")))
 	expect(first, websocket.MessageText, "1 here")
 }
 
@@ -93,7 +95,7 @@ func TestWebSocketFrames(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			var got [4]byte
 			_, err := io.ReadFull(open(t, test.frames), got[:])
-			must(t, err)
+			testkit.Must(t, err)
 			if code := int(got[2])<<8 | int(got[3]); got[0] != 0x88 || code != test.code {
 				t.Errorf("got frame %#x with code %d, want a close with %d", got[0], code, test.code)
 			}

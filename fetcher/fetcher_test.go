@@ -16,11 +16,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -72,9 +72,9 @@ func TestWhereTheCodeGoes(t *testing.T) {
 	var zipped bytes.Buffer
 	w := zip.NewWriter(&zipped)
 	inner, err := w.Create("lib/main.py")
-	must(t, err)
+	testkit.Must(t, err)
 	fmt.Fprint(inner, "inner")
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 	kept := code(2, zipped.String())
 	kept.KeepArchive = true
 
@@ -91,38 +91,38 @@ func TestWhereTheCodeGoes(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			i := start(t, accept)
-			must(t, i.Specialize(t.Context(), c.what))
+			testkit.Must(t, i.Specialize(t.Context(), c.what))
 			content, err := os.ReadFile(filepath.Join(i.root, c.path))
-			must(t, err)
-			same(t, "content", string(content), c.want)
+			testkit.Must(t, err)
+			testkit.Same(t, "content", string(content), c.want)
 			info, err := os.Stat(filepath.Join(i.root, c.path))
-			must(t, err)
-			same(t, "executable", info.Mode()&0o100 != 0, c.executable)
+			testkit.Must(t, err)
+			testkit.Same(t, "executable", info.Mode()&0o100 != 0, c.executable)
 		})
 	}
 }
 
 func TestLoadRequestByVersion(t *testing.T) {
 	i := start(t, accept)
-	must(t, i.Specialize(t.Context(), code(1, "plain")))
-	same(t, "version 1", <-i.asked, request{"POST /specialize", "text/plain", ""})
+	testkit.Must(t, i.Specialize(t.Context(), code(1, "plain")))
+	testkit.Same(t, "version 1", <-i.asked, request{"POST /specialize", "text/plain", ""})
 
 	for _, version := range []int{2, 3} {
 		i, what := start(t, accept), code(version, "plain")
-		must(t, i.Specialize(t.Context(), what))
+		testkit.Must(t, i.Specialize(t.Context(), what))
 		asked := <-i.asked
-		same(t, "request", asked, request{"POST /v2/specialize", "application/json", asked.Body})
+		testkit.Same(t, "request", asked, request{"POST /v2/specialize", "application/json", asked.Body})
 		var got types.FunctionLoadRequest
-		must(t, json.Unmarshal([]byte(asked.Body), &got))
+		testkit.Must(t, json.Unmarshal([]byte(asked.Body), &got))
 		what.Load.FilePath = filepath.Join(i.root, "deployarchive")
-		same(t, "body", got, what.Load)
+		testkit.Same(t, "body", got, what.Load)
 	}
 }
 
 func TestChecksumInEitherCase(t *testing.T) {
 	what := code(2, "hello")
 	what.Deployment.Checksum.Sum = "2CF24DBA5FB0A30E26E83B2AC5B9E29E1b161e5c1fa7425e73043362938b9824"
-	must(t, start(t, accept).Specialize(t.Context(), what))
+	testkit.Must(t, start(t, accept).Specialize(t.Context(), what))
 }
 
 func TestBadCodeNeverReachesTheRuntime(t *testing.T) {
@@ -133,10 +133,10 @@ func TestBadCodeNeverReachesTheRuntime(t *testing.T) {
 		if err := i.Specialize(t.Context(), what); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
 		}
-		same(t, "request", <-i.asked, request{})
+		testkit.Same(t, "request", <-i.asked, request{})
 		written, err := os.ReadDir(i.root)
-		must(t, err)
-		same(t, "files written", len(written), 0)
+		testkit.Must(t, err)
+		testkit.Same(t, "files written", len(written), 0)
 	}
 }
 
@@ -144,10 +144,10 @@ func TestOneSpecializationOnly(t *testing.T) {
 	for _, status := range []string{"200 OK", "500 Internal Server Error"} {
 		i := start(t, replying(status, ""))
 		_ = i.Specialize(t.Context(), code(2, "first")) // Whether it worked makes no difference.
-		same(t, "second error", fmt.Sprint(i.Specialize(t.Context(), code(2, "second"))), "this instance has already been specialized")
+		testkit.Same(t, "second error", fmt.Sprint(i.Specialize(t.Context(), code(2, "second"))), "this instance has already been specialized")
 		content, err := os.ReadFile(filepath.Join(i.root, "deployarchive"))
-		must(t, err)
-		same(t, "code", string(content), "first")
+		testkit.Must(t, err)
+		testkit.Same(t, "code", string(content), "first")
 	}
 }
 
@@ -158,7 +158,7 @@ func TestTheErrorIsTheRuntimesOwn(t *testing.T) {
 		{"404 Not Found", "\n", "the runtime answered 404 Not Found"},
 		{"302 Found", "", "the runtime answered 302 Found"},
 	} {
-		same(t, "error", fmt.Sprint(start(t, replying(c.status, c.body)).Specialize(t.Context(), code(2, "plain"))), c.want)
+		testkit.Same(t, "error", fmt.Sprint(start(t, replying(c.status, c.body)).Specialize(t.Context(), code(2, "plain"))), c.want)
 	}
 }
 
@@ -175,19 +175,5 @@ func TestRuntimeThatDoesNotAnswer(t *testing.T) {
 		if !errors.Is(c.got, c.want) {
 			t.Errorf("got error %v, want %v", c.got, c.want)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[V any](t *testing.T, what string, got, want V) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

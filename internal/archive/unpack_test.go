@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 type entry struct {
@@ -37,7 +39,7 @@ func TestUnpack(t *testing.T) {
 		symlink("lib", "windows"),
 		symlink("dangling", "nothing"),
 	))
-	must(t, err)
+	testkit.Must(t, err)
 	want := []string{
 		"code/",
 		"code/bin/",
@@ -104,7 +106,7 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	many := slices.Repeat([]*zip.File{{}}, maxEntries+1)
-	must(t, checkLimits(many[1:]))
+	testkit.Must(t, checkLimits(many[1:]))
 	if err := checkLimits(many); !strings.Contains(fmt.Sprint(err), "the limit is 100000") {
 		t.Errorf("too many entries: got error %v", err)
 	}
@@ -136,11 +138,11 @@ func zipOf(t *testing.T, entries ...entry) []byte {
 		header := &zip.FileHeader{Name: e.name}
 		header.SetMode(e.mode)
 		w, err := zipped.CreateHeader(header)
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = io.WriteString(w, e.content)
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	must(t, zipped.Close())
+	testkit.Must(t, zipped.Close())
 	return out.Bytes()
 }
 
@@ -151,11 +153,11 @@ func claiming(t *testing.T, sizes ...uint64) []byte {
 	zipped := zip.NewWriter(&out)
 	for _, size := range sizes {
 		w, err := zipped.CreateRaw(&zip.FileHeader{Name: "a", CompressedSize64: 4, UncompressedSize64: size})
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = io.WriteString(w, "text")
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	must(t, zipped.Close())
+	testkit.Must(t, zipped.Close())
 	return out.Bytes()
 }
 
@@ -166,10 +168,10 @@ func unpack(t *testing.T, content []byte) (tree []string, failure error) {
 	dir := t.TempDir()
 	failure = Unpack(t.Context(), bytes.NewReader(content), int64(len(content)), filepath.Join(dir, "code"))
 	files := os.DirFS(dir)
-	must(t, fs.WalkDir(files, ".", func(name string, e fs.DirEntry, err error) error {
-		must(t, err)
+	testkit.Must(t, fs.WalkDir(files, ".", func(name string, e fs.DirEntry, err error) error {
+		testkit.Must(t, err)
 		info, err := e.Info()
-		must(t, err)
+		testkit.Must(t, err)
 		if target, err := fs.ReadLink(files, name); err == nil {
 			tree = append(tree, name+" -> "+target)
 		} else if text, err := fs.ReadFile(files, name); err == nil {
@@ -180,11 +182,4 @@ func unpack(t *testing.T, content []byte) (tree []string, failure error) {
 		return nil
 	}))
 	return tree, failure
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/store"
 	"example.com/fission-bundle/internal/store/sqlite"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -32,12 +33,12 @@ func (c *counting) UpdateStatus(ctx context.Context, kind kinds.Kind, object typ
 // withFunction returns a mirror of a store that holds one function.
 func withFunction(t *testing.T) (*Mirror, *counting, *types.Function) {
 	db, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "resources.db"))
-	must(t, err)
-	t.Cleanup(func() { must(t, db.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, db.Close()) })
 	backend := &counting{Backend: db}
 	m := New(client.Over(backend), slog.New(slog.DiscardHandler))
 	fn, err := m.client.Functions("").Create(t.Context(), &types.Function{ObjectMeta: metav1.ObjectMeta{Name: "hello"}})
-	must(t, err)
+	testkit.Must(t, err)
 	return m, backend, fn
 }
 
@@ -53,7 +54,7 @@ func TestAwaitReturnsOnlyOnceTheRoleHasApplied(t *testing.T) {
 	gone := Change{Kind: "Function", Namespace: "default", Name: "hello"}
 	second := gone
 	second.UID, second.Generation = fn.UID, 2
-	must(t, view.AwaitFilled(ctx))
+	testkit.Must(t, view.AwaitFilled(ctx))
 	over, cancel := context.WithCancel(ctx)
 	cancel()
 	for _, change := range []Change{second, gone} {
@@ -64,13 +65,13 @@ func TestAwaitReturnsOnlyOnceTheRoleHasApplied(t *testing.T) {
 
 	fn.Spec.Concurrency = 7
 	_, err := functions.Update(ctx, fn)
-	must(t, err)
-	must(t, view.Await(ctx, second))
+	testkit.Must(t, err)
+	testkit.Must(t, view.Await(ctx, second))
 	if got := applied.Load().Spec.Concurrency; got != 7 {
 		t.Errorf("after the update, the role has concurrency %d", got)
 	}
-	must(t, functions.Delete(ctx, "hello", metav1.Preconditions{}))
-	must(t, view.Await(ctx, gone))
+	testkit.Must(t, functions.Delete(ctx, "hello", metav1.Preconditions{}))
+	testkit.Must(t, view.Await(ctx, gone))
 	if got := applied.Load(); got != nil {
 		t.Errorf("after the deletion, the role has %v", got)
 	}
@@ -84,20 +85,13 @@ func TestReporterWritesOneOpinionOnce(t *testing.T) {
 			Condition(types.ConditionReady, &Problem{types.ReasonLoadFailed, "not UTF-8: \xff"}))}
 	})
 	for range 2 {
-		must(t, reporter.report(t.Context(), Key{Namespace: "default", Name: "hello"}))
+		testkit.Must(t, reporter.report(t.Context(), Key{Namespace: "default", Name: "hello"}))
 		var err error
 		fn, err = m.client.Functions("").Get(t.Context(), "hello")
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	const ignored = "stored, but without effect in this version: spec.env, spec.tool"
 	if s := fn.Status; backend.statuses != 1 || s.ObservedGeneration != 1 || len(s.Conditions) != 2 || s.Conditions[1].Message != ignored {
 		t.Errorf("got %+v after %d writes", s, backend.statuses)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // Need returns the path of a program, and calls Missing if there is none.
@@ -40,5 +42,21 @@ func Eventually(t testing.TB, check func() error) {
 			t.Fatalf("gave up waiting: %v", err)
 		}
 		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// Must ends the test if there is an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Same reports how a value differs from the one that was wanted.
+func Same[V any](t testing.TB, what string, got, want V) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -25,8 +26,8 @@ func TestWatchStartedAmidWritesSeesEachOnce(t *testing.T) {
 		})
 	}
 	w, err := routes(s).Watch(t.Context(), metav1.ListOptions{})
-	must(t, err)
-	must(t, writers.Wait())
+	testkit.Must(t, err)
+	testkit.Must(t, writers.Wait())
 	create(t, s, route("the-last", "/last"))
 
 	var names []string
@@ -47,12 +48,12 @@ func TestWatchThatFallsBehindExpires(t *testing.T) {
 	s := mustOpen(t, filepath.Join(t.TempDir(), "resources.db"))
 	first := create(t, s, route("first", "/first"))
 	behind, err := routes(s).Watch(t.Context(), metav1.ListOptions{})
-	must(t, err)
+	testkit.Must(t, err)
 	create(t, s, route("second", "/second"))
 	// This stands for megabytes of writes.
 	s.history.add(kinds.Of[*types.HTTPTrigger](), change{version: s.history.latestVersion() + 1, json: make([]byte, historySize)})
 
-	same(t, "first event", (<-behind.ResultChan()).Type, watch.Added)
+	testkit.Same(t, "first event", (<-behind.ResultChan()).Type, watch.Added)
 	if event := <-behind.ResultChan(); event.Type != watch.Error || !apierrors.IsResourceExpired(apierrors.FromObject(event.Object)) {
 		t.Fatalf("got event %v, want an error that is IsResourceExpired", event)
 	}
@@ -68,6 +69,6 @@ func TestWatchFromAnotherStoresVersion(t *testing.T) {
 	s := mustOpen(t, filepath.Join(t.TempDir(), "resources.db"))
 	for version, want := range map[string]metav1.StatusReason{"99": metav1.StatusReasonExpired, "abc": metav1.StatusReasonBadRequest} {
 		_, err := routes(s).Watch(t.Context(), metav1.ListOptions{ResourceVersion: version})
-		same(t, "reason for version "+version, apierrors.ReasonForError(err), want)
+		testkit.Same(t, "reason for version "+version, apierrors.ReasonForError(err), want)
 	}
 }

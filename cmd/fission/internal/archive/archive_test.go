@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
@@ -27,28 +28,21 @@ func inDirectory(t *testing.T, files map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, content := range files {
-		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		if target, link := strings.CutPrefix(content, "-> "); link {
-			must(t, os.Symlink(target, name))
+			testkit.Must(t, os.Symlink(target, name))
 		} else if strings.HasPrefix(content, "#!") {
-			must(t, os.WriteFile(name, []byte(content), 0o700))
+			testkit.Must(t, os.WriteFile(name, []byte(content), 0o700))
 		} else {
-			must(t, os.WriteFile(name, []byte(content), 0o600))
+			testkit.Must(t, os.WriteFile(name, []byte(content), 0o600))
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
 func literalOf(t *testing.T, in Input) []byte {
 	t.Helper()
 	archive, err := Make(t.Context(), in)
-	must(t, err)
+	testkit.Must(t, err)
 	return archive.Literal
 }
 
@@ -56,16 +50,16 @@ func literalOf(t *testing.T, in Input) []byte {
 func listing(t *testing.T, data []byte) []string {
 	t.Helper()
 	zipped, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	must(t, err)
+	testkit.Must(t, err)
 	var lines []string
 	for _, file := range zipped.File {
 		if file.Mode()&fs.ModeDir != 0 {
 			continue
 		}
 		reader, err := file.Open()
-		must(t, err)
+		testkit.Must(t, err)
 		content, err := io.ReadAll(reader)
-		must(t, err)
+		testkit.Must(t, err)
 		lines = append(lines, fmt.Sprintf("%s %s %s", file.Name, file.Mode(), content))
 	}
 	return lines
@@ -100,8 +94,8 @@ func TestEachMatchGoesToTheRootUnderItsBaseName(t *testing.T) {
 func TestZipsIgnoreOrderTimesAndPrivateModes(t *testing.T) {
 	inDirectory(t, map[string]string{"a": "1", "b": "2"})
 	first := literalOf(t, Input{Paths: []string{"a", "b"}})
-	must(t, os.Chtimes("a", time.Time{}, time.Now().Add(-time.Hour)))
-	must(t, os.Chmod("b", 0o666))
+	testkit.Must(t, os.Chtimes("a", time.Time{}, time.Now().Add(-time.Hour)))
+	testkit.Must(t, os.Chmod("b", 0o666))
 	if !bytes.Equal(first, literalOf(t, Input{Paths: []string{"b", "a"}})) {
 		t.Error("the same files gave another zip")
 	}
@@ -110,7 +104,7 @@ func TestZipsIgnoreOrderTimesAndPrivateModes(t *testing.T) {
 func TestALoneZipAndCodeAreStoredAsTheyAre(t *testing.T) {
 	inDirectory(t, map[string]string{"a.js": "code", "largest": strings.Repeat("x", types.MaxLiteralSize)})
 	zipped := literalOf(t, Input{Paths: []string{"a.js"}})
-	must(t, os.WriteFile("app.jar", zipped, 0o600))
+	testkit.Must(t, os.WriteFile("app.jar", zipped, 0o600))
 	if !bytes.Equal(zipped, literalOf(t, Input{Paths: []string{"*.jar"}})) {
 		t.Error("a lone zip was zipped again")
 	}
@@ -165,7 +159,7 @@ func TestAURLIsDownloadedOnlyForItsChecksum(t *testing.T) {
 		{Input{Paths: absent, Unverified: true}, types.Checksum{}},
 	} {
 		got, err := Make(t.Context(), test.in)
-		must(t, err)
+		testkit.Must(t, err)
 		if diff := cmp.Diff(types.Archive{Type: types.ArchiveURL, URL: test.in.Paths[0], Checksum: test.want}, got); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", test.in, diff)
 		}
