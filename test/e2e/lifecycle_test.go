@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/testkit"
@@ -82,8 +84,10 @@ func TestOutputThatNobodyReadsStopsNothing(t *testing.T) {
 	if err := first.Stop(); err != nil {
 		t.Fatal(err)
 	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
 	for _, closed := range []bool{false, true} {
-		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "fission-bundle"),
+		cmd := exec.CommandContext(ctx, filepath.Join(bin, "fission-bundle"),
 			"--data-dir", first.dataDir, "--apiserver-addr", "127.0.0.1:0", "--router-addr", "127.0.0.1:0")
 		output, err := cmd.StdoutPipe()
 		if err := errors.Join(err, cmd.Start()); err != nil {
