@@ -200,9 +200,11 @@ func (g *gate) open() { close(g.opened) }
 func awaitEnd(t *testing.T, pid int) {
 	t.Helper()
 	testkit.Eventually(t, func() error {
-		// In a container, nothing may be there to collect an orphan that has ended.
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if syscall.Kill(pid, 0) == nil && !bytes.Contains(stat, []byte(") Z ")) {
+		// In a container, nothing may be there to collect an orphan that has ended. A zombie's
+		// other threads keep its sockets open until they have ended too.
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		ended := bytes.Contains(status, []byte("\nState:\tZ")) && bytes.Contains(status, []byte("\nThreads:\t1\n"))
+		if syscall.Kill(pid, 0) == nil && !ended {
 			return fmt.Errorf("process %d is still running", pid)
 		}
 		return nil
