@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,8 +31,10 @@ type instance struct {
 	process *os.Process
 	fetcher runner.Fetcher
 
-	ended chan struct{}
-	end   error // How it ended. Set before ended is closed.
+	// exited is set before its files are removed.
+	exited atomic.Bool
+	ended  chan struct{}
+	end    error // How it ended. Set before ended is closed.
 }
 
 func (r *Runner) newInstance(environment string) *instance {
@@ -71,6 +75,7 @@ func (i *instance) spawn(command, variables []string) error {
 	i.process = cmd.Process
 	go func() {
 		_ = cmd.Wait() // ProcessState says more.
+		i.exited.Store(true)
 		cut()
 		i.end = errors.New(strings.TrimSpace(cmd.ProcessState.String() + "\n" + i.output.finish()))
 		i.removeFiles()
@@ -137,12 +142,10 @@ func (i *instance) explainEnd() error {
 
 func (i *instance) Specialize(ctx context.Context, s runner.Specialization) error {
 	i.output.relabel(s.Load.FunctionMetadata.Namespace + "/" + s.Load.FunctionMetadata.Name)
-	select {
-	case <-i.ended:
-		return runner.ErrAlreadyDead
-	default:
-	}
 	err := i.fetcher.Specialize(ctx, s)
+	if errors.Is(err, fs.ErrNotExist) && i.exited.Load() { // The place for the code has gone with it.
+		return runner.ErrAlreadyDead
+	}
 	if errors.Is(err, runner.ErrNoAnswer) {
 		err = fmt.Errorf("%w: %w", err, i.explainEnd())
 	}
