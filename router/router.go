@@ -99,7 +99,7 @@ func (r *Router) Run(ctx context.Context) error {
 		}
 		if !warned {
 			warned = true
-			r.config.Log.Warn("cannot reach the pool manager; until then, no function gets a new instance", "error", err)
+			r.config.Log.Warn("cannot reach the pool manager; until it is back, no function gets a new instance", "error", err)
 		}
 		select {
 		case <-time.After(redialInterval):

@@ -13,9 +13,11 @@ const (
 	minWindow = 250 * time.Millisecond
 	// worthwhile is the part of a proportional gain in throughput that new slots must bring.
 	worthwhile = 0.4
-	// evident is the part that needs no second look at the smaller number, unless requests are so
-	// quick that a look is cheap. Starting and warming runtimes may have held the first one back.
-	evident, briskRate = 0.8, 200
+	// evident is the part that needs no second look at the smaller number. Starting and warming
+	// runtimes may have held the first look back.
+	evident = 0.8
+	// briskRate is the throughput of one slot from which a second look is cheap, and always taken.
+	briskRate = 200
 	// A trial that gained nothing is repeated after firstRest, then ever less often.
 	firstRest, longestRest = time.Second, 8 * time.Second
 )
