@@ -28,7 +28,7 @@ lint: $(JS)/eslint
 	ruff check .
 	ruff format --check .
 	mypy
-	shellcheck .ci/run $$(git ls-files '*.sh')
+	shellcheck .ci/run test/cluster/testcluster $$(git ls-files '*.sh')
 
 $(JS)/eslint: tools/js/package-lock.json
 	npm ci --prefix tools/js --no-audit --no-fund
