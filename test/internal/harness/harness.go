@@ -22,8 +22,8 @@ func Build(dir string, race bool) error {
 		{fmt.Sprintf("-race=%t", race), "example.com/fission-bundle"},
 		{"example.com/fission-bundle/cmd/fission"},
 	} {
-		if output, err := exec.Command("go", append([]string{"build", "-o", dir}, args...)...).CombinedOutput(); err != nil {
-			return fmt.Errorf("go build: %w\n%s", err, output)
+		if _, err := Run("go", append([]string{"build", "-o", dir}, args...)...); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -31,13 +31,12 @@ func Build(dir string, race bool) error {
 
 // Bundle is a running fission-bundle.
 type Bundle struct {
-	// Connection has a token only if the bundle has the apiserver.
-	datadir.Connection
+	// Client has a token only if the bundle has the apiserver.
+	Client
 	// Internal is the URL of its internal listener.
 	Internal string
 	Process  *os.Process
 
-	bin    string
 	log    string
 	exited chan struct{}
 	exit   error
@@ -57,7 +56,7 @@ func Start(bin, dataDir string, flags ...string) (*Bundle, error) {
 	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
 		return nil, err
 	}
-	b := &Bundle{Process: cmd.Process, bin: bin, log: log.Name(), exited: make(chan struct{})}
+	b := &Bundle{Client: Client{Bin: bin}, Process: cmd.Process, log: log.Name(), exited: make(chan struct{})}
 	go func() {
 		b.exit = cmd.Wait()
 		close(b.exited)
