@@ -3,6 +3,7 @@
 # The race detector needs a C compiler.
 RACE = $(if $(shell command -v "$$(go env CC)"),-race)
 TOOL = go tool -modfile=$(CURDIR)/tools/go.mod
+CRDS = charts/fission-bundle/files/crds
 JS = tools/js/node_modules/.bin
 
 .PHONY: build run test lint generate bench test-cluster soak
@@ -23,6 +24,8 @@ lint: $(JS)/eslint
 	GOOS=darwin go vet . ./cmd/...
 	go mod tidy -diff
 	$(TOOL) controller-gen object paths=./types output:stdout | diff types/zz_generated.deepcopy.go -
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
+		$(TOOL) controller-gen crd paths=./types output:dir="$$fresh" && diff -r $(CRDS) "$$fresh"
 	$(JS)/eslint --config tools/js/eslint.config.mjs .
 	$(JS)/tsc -p tools/js
 	ruff check .
@@ -35,7 +38,8 @@ $(JS)/eslint: tools/js/package-lock.json
 	touch $@
 
 generate:
-	$(TOOL) controller-gen object paths=./types
+	rm -rf $(CRDS)
+	$(TOOL) controller-gen object crd paths=./types output:crd:dir=$(CRDS)
 
 bench:
 	go run ./test/bench

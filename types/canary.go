@@ -10,11 +10,20 @@ import (
 // CanaryConfig moves a route's weight from one function to another, step by step.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=canarycfg,categories=fission
+// +kubebuilder:printcolumn:name=Route,type=string,JSONPath=`.spec.trigger`
+// +kubebuilder:printcolumn:name=Old,type=string,JSONPath=`.spec.oldfunction`
+// +kubebuilder:printcolumn:name=New,type=string,JSONPath=`.spec.newfunction`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type CanaryConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              CanaryConfigSpec   `json:"spec"`
-	Status            CanaryConfigStatus `json:"status,omitzero"`
+	Spec              CanaryConfigSpec `json:"spec"`
+	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
+	Status CanaryConfigStatus `json:"status,omitzero"`
 }
 
 // CanaryConfigSpec is the plan of a rollout.

@@ -4,7 +4,11 @@
 // Defaults are never written into an object. Methods such as [FunctionSpec.Timeout] apply them, so
 // an object reads back as it was written, whichever way it reached the store.
 //
+// Kubernetes' custom resource definitions are generated from these types. Their schemas require no
+// field, and leave Kubernetes' own larger types open: what is valid is for Validate to say.
+//
 // +kubebuilder:object:generate=true
+// +kubebuilder:validation:Optional
 // +groupName=fission.io
 // +versionName=v1
 package types

@@ -11,6 +11,13 @@ import (
 // Environment is a language: how to run its functions, and how to build them.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=env,categories=fission
+// +kubebuilder:printcolumn:name=Image,type=string,JSONPath=`.spec.runtime.image`
+// +kubebuilder:printcolumn:name=Poolsize,type=integer,JSONPath=`.spec.poolsize`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Environment struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -19,15 +26,20 @@ type Environment struct {
 }
 
 // EnvironmentSpec describes a runtime, its builder and its warm pool.
+//
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.version) || has(self.version) && self.version == oldSelf.version",fieldPath=".version",message="cannot be changed; create another environment"
 type EnvironmentSpec struct {
 	// Version is that of the runtime protocol, 1 to 3. It cannot be changed.
 	Version int     `json:"version"`
 	Runtime Runtime `json:"runtime"`
 	Builder Builder `json:"builder,omitzero"`
 	// AllowedFunctionsPerContainer is "single" or "infinite", which runs as "single".
-	AllowedFunctionsPerContainer string                      `json:"allowedFunctionsPerContainer,omitempty"`
-	AllowAccessToExternalNetwork bool                        `json:"allowAccessToExternalNetwork,omitempty"`
-	Resources                    corev1.ResourceRequirements `json:"resources,omitzero"`
+	AllowedFunctionsPerContainer string `json:"allowedFunctionsPerContainer,omitempty"`
+	AllowAccessToExternalNetwork bool   `json:"allowAccessToExternalNetwork,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 	// Poolsize is the number of warm instances. See [EnvironmentSpec.WarmInstances].
 	Poolsize int `json:"poolsize,omitempty"`
 	// TerminationGracePeriod is in seconds. See [EnvironmentSpec.GracePeriod].
@@ -41,16 +53,28 @@ type EnvironmentSpec struct {
 type Runtime struct {
 	Image string `json:"image"`
 	// Container holds, among other settings, the runtime's variables.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	Container *corev1.Container `json:"container,omitempty"`
-	PodSpec   *corev1.PodSpec   `json:"podspec,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	PodSpec *corev1.PodSpec `json:"podspec,omitempty"`
 }
 
 // Builder is the program that turns source archives into deployments.
 type Builder struct {
-	Image     string            `json:"image,omitempty"`
-	Command   string            `json:"command,omitempty"`
+	Image   string `json:"image,omitempty"`
+	Command string `json:"command,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	Container *corev1.Container `json:"container,omitempty"`
-	PodSpec   *corev1.PodSpec   `json:"podspec,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	PodSpec *corev1.PodSpec `json:"podspec,omitempty"`
 }
 
 // EnvironmentReference names an environment in the namespace of the object that holds it.

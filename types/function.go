@@ -12,6 +12,14 @@ import (
 // Function is an entry point in a package, with the rules for running it.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=fn,categories=fission
+// +kubebuilder:printcolumn:name=Environment,type=string,JSONPath=`.spec.environment.name`
+// +kubebuilder:printcolumn:name=Package,type=string,JSONPath=`.spec.package.packageref.name`,priority=1
+// +kubebuilder:printcolumn:name=Executor,type=string,JSONPath=`.spec.InvokeStrategy.ExecutionStrategy.ExecutorType`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Function struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -21,12 +29,15 @@ type Function struct {
 
 // FunctionSpec says what a function runs and how it scales. Its methods apply the defaults.
 type FunctionSpec struct {
-	Environment    EnvironmentReference        `json:"environment"`
-	Package        FunctionPackageRef          `json:"package"`
-	Secrets        []MountReference            `json:"secrets,omitempty"`
-	ConfigMaps     []MountReference            `json:"configmaps,omitempty"`
-	Env            []corev1.EnvVar             `json:"env,omitempty"`
-	EnvFrom        []corev1.EnvFromSource      `json:"envFrom,omitempty"`
+	Environment EnvironmentReference   `json:"environment"`
+	Package     FunctionPackageRef     `json:"package"`
+	Secrets     []MountReference       `json:"secrets,omitempty"`
+	ConfigMaps  []MountReference       `json:"configmaps,omitempty"`
+	Env         []corev1.EnvVar        `json:"env,omitempty"`
+	EnvFrom     []corev1.EnvFromSource `json:"envFrom,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
 	Resources      corev1.ResourceRequirements `json:"resources,omitzero"`
 	InvokeStrategy InvokeStrategy              `json:"InvokeStrategy,omitzero"`
 	// FunctionTimeout is in seconds.
@@ -40,8 +51,11 @@ type FunctionSpec struct {
 	// OnceOnly gives every request an instance of its own.
 	OnceOnly bool `json:"onceOnly,omitempty"`
 	// RetainPods is how many instances are spared when idle.
-	RetainPods int             `json:"retainPods,omitempty"`
-	PodSpec    *corev1.PodSpec `json:"podspec,omitempty"`
+	RetainPods int `json:"retainPods,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	PodSpec *corev1.PodSpec `json:"podspec,omitempty"`
 
 	Streaming              *Streaming              `json:"streaming,omitempty"`
 	ProvisionedConcurrency *ProvisionedConcurrency `json:"provisionedConcurrency,omitempty"`
@@ -94,9 +108,14 @@ type ExecutionStrategy struct {
 	MaxScale         int `json:"MaxScale"`
 	TargetCPUPercent int `json:"TargetCPUPercent,omitempty"`
 	// SpecializationTimeout is in seconds.
-	SpecializationTimeout int                                            `json:"SpecializationTimeout,omitempty"`
-	Metrics               []autoscalingv2.MetricSpec                     `json:"hpaMetrics,omitempty"`
-	Behavior              *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"hpaBehavior,omitempty"`
+	SpecializationTimeout int `json:"SpecializationTimeout,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Metrics []autoscalingv2.MetricSpec `json:"hpaMetrics,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"hpaBehavior,omitempty"`
 }
 
 // ExecutorType is Fission's name for a way of running a function.

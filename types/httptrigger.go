@@ -13,6 +13,16 @@ import (
 // HTTPTrigger is a route: it sends matching requests to a function.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=ht,categories=fission
+// +kubebuilder:printcolumn:name=Methods,type=string,JSONPath=`.spec.methods`
+// +kubebuilder:printcolumn:name=Host,type=string,JSONPath=`.spec.host`,priority=1
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=`.spec.relativeurl`
+// +kubebuilder:printcolumn:name=Prefix,type=string,JSONPath=`.spec.prefix`
+// +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type HTTPTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

@@ -11,11 +11,19 @@ import (
 // MessageQueueTrigger calls a function for each message on a topic.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=mqt,categories=fission
+// +kubebuilder:printcolumn:name=Topic,type=string,JSONPath=`.spec.topic`
+// +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type MessageQueueTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              MessageQueueTriggerSpec   `json:"spec"`
-	Status            MessageQueueTriggerStatus `json:"status,omitzero"`
+	Spec              MessageQueueTriggerSpec `json:"spec"`
+	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
+	Status MessageQueueTriggerStatus `json:"status,omitzero"`
 }
 
 // MessageQueueTriggerSpec says where messages come from, and where replies and failures go.
@@ -35,7 +43,10 @@ type MessageQueueTriggerSpec struct {
 	MaxReplicaCount *int32            `json:"maxReplicaCount,omitempty"`
 	Metadata        map[string]string `json:"metadata,omitempty"`
 	Secret          string            `json:"secret,omitempty"`
-	PodSpec         *corev1.PodSpec   `json:"podspec,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	PodSpec *corev1.PodSpec `json:"podspec,omitempty"`
 }
 
 // MessageQueueTriggerStatus says whether the trigger delivers.

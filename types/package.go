@@ -13,6 +13,13 @@ import (
 // Package is code, as source to build or as a deployment to run. Several functions may share one.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=pkg,categories=fission
+// +kubebuilder:printcolumn:name=Environment,type=string,JSONPath=`.spec.environment.name`
+// +kubebuilder:printcolumn:name=Build,type=string,JSONPath=`.status.buildstatus`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Package struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -54,7 +61,10 @@ const (
 
 // Archive is one file or a zip. The field that is filled decides where it is, not Type.
 type Archive struct {
-	Type     ArchiveType `json:"type,omitempty"`
+	Type ArchiveType `json:"type,omitempty"`
+	// Literal is the content itself, in base64.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=string
 	Literal  []byte      `json:"literal,omitempty"`
 	URL      string      `json:"url,omitempty"`
 	Checksum Checksum    `json:"checksum,omitzero"`

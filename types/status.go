@@ -5,8 +5,10 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // Status is what the platform reports about any resource.
 type Status struct {
 	// ObservedGeneration is the generation that the conditions describe.
-	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
-	Conditions         []metav1.Condition `json:"conditions,omitempty"`
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
 // Types of condition.

@@ -11,11 +11,19 @@ import (
 // TimeTrigger calls a function on a schedule.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=tt,categories=fission
+// +kubebuilder:printcolumn:name=Cron,type=string,JSONPath=`.spec.cron`
+// +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type TimeTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              TimeTriggerSpec   `json:"spec"`
-	Status            TimeTriggerStatus `json:"status,omitzero"`
+	Spec              TimeTriggerSpec `json:"spec"`
+	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
+	Status TimeTriggerStatus `json:"status,omitzero"`
 }
 
 // TimeTriggerSpec is a schedule and the call to make.

@@ -9,11 +9,19 @@ import (
 // KubernetesWatchTrigger calls a function when objects of some kind change.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=kwt,categories=fission
+// +kubebuilder:printcolumn:name=Type,type=string,JSONPath=`.spec.type`
+// +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type KubernetesWatchTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              KubernetesWatchTriggerSpec   `json:"spec"`
-	Status            KubernetesWatchTriggerStatus `json:"status,omitzero"`
+	Spec              KubernetesWatchTriggerSpec `json:"spec"`
+	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
+	Status KubernetesWatchTriggerStatus `json:"status,omitzero"`
 }
 
 // KubernetesWatchTriggerSpec says what to watch.

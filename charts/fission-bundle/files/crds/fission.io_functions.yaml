@@ -1,0 +1,570 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: functions.fission.io
+spec:
+  group: fission.io
+  names:
+    categories:
+    - fission
+    kind: Function
+    listKind: FunctionList
+    plural: functions
+    shortNames:
+    - fn
+    singular: function
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.environment.name
+      name: Environment
+      type: string
+    - jsonPath: .spec.package.packageref.name
+      name: Package
+      priority: 1
+      type: string
+    - jsonPath: .spec.InvokeStrategy.ExecutionStrategy.ExecutorType
+      name: Executor
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Function is an entry point in a package, with the rules for running
+          it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: FunctionSpec says what a function runs and how it scales.
+              Its methods apply the defaults.
+            properties:
+              InvokeStrategy:
+                description: InvokeStrategy wraps the execution strategy.
+                properties:
+                  ExecutionStrategy:
+                    description: ExecutionStrategy bounds the number of a function's
+                      instances.
+                    properties:
+                      ExecutorType:
+                        description: ExecutorType is Fission's name for a way of running
+                          a function.
+                        type: string
+                      MaxScale:
+                        description: MaxScale of 0 leaves the limit to Concurrency.
+                        type: integer
+                      MinScale:
+                        type: integer
+                      SpecializationTimeout:
+                        description: SpecializationTimeout is in seconds.
+                        type: integer
+                      TargetCPUPercent:
+                        type: integer
+                      hpaBehavior:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      hpaMetrics:
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                  StrategyType:
+                    description: StrategyType is empty or "execution".
+                    type: string
+                type: object
+              concurrency:
+                description: Concurrency limits instances, not requests.
+                type: integer
+              configmaps:
+                items:
+                  description: MountReference names a secret or config map in the
+                    function's namespace.
+                  properties:
+                    mountPath:
+                      description: MountPath replaces namespace/name below the root
+                        that its files appear in.
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  type: object
+                type: array
+              env:
+                items:
+                  description: EnvVar represents an environment variable present in
+                    a Container.
+                  properties:
+                    name:
+                      description: |-
+                        Name of the environment variable.
+                        May consist of any printable ASCII characters except '='.
+                      type: string
+                    value:
+                      description: |-
+                        Variable references $(VAR_NAME) are expanded
+                        using the previously defined environment variables in the container and
+                        any service environment variables. If a variable cannot be resolved,
+                        the reference in the input string will be unchanged. Double $$ are reduced
+                        to a single $, which allows for escaping the $(VAR_NAME) syntax: i.e.
+                        "$$(VAR_NAME)" will produce the string literal "$(VAR_NAME)".
+                        Escaped references will never be expanded, regardless of whether the variable
+                        exists or not.
+                        Defaults to "".
+                      type: string
+                    valueFrom:
+                      description: Source for the environment variable's value. Cannot
+                        be used if value is not empty.
+                      properties:
+                        configMapKeyRef:
+                          description: Selects a key of a ConfigMap.
+                          properties:
+                            key:
+                              description: |-
+                                The key to select from the ConfigMap's Data field.
+                                Keys in the BinaryData field are not currently propagated to container env vars.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap or its key
+                                must be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        fieldRef:
+                          description: |-
+                            Selects a field of the pod: supports metadata.name, metadata.namespace, `metadata.labels['<KEY>']`, `metadata.annotations['<KEY>']`,
+                            spec.nodeName, spec.serviceAccountName, status.hostIP, status.podIP, status.podIPs.
+                          properties:
+                            apiVersion:
+                              description: Version of the schema the FieldPath is
+                                written in terms of, defaults to "v1".
+                              type: string
+                            fieldPath:
+                              description: Path of the field to select in the specified
+                                API version.
+                              type: string
+                          required:
+                          - fieldPath
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        fileKeyRef:
+                          description: |-
+                            FileKeyRef selects a key of the env file.
+                            Requires the EnvFiles feature gate to be enabled.
+                          properties:
+                            key:
+                              description: |-
+                                The key within the env file. An invalid key will prevent the pod from starting.
+                                The keys defined within a source may consist of any printable ASCII characters except '='.
+                                During Alpha stage of the EnvFiles feature gate, the key size is limited to 128 characters.
+                              type: string
+                            optional:
+                              default: false
+                              description: |-
+                                Specify whether the file or its key must be defined. If the file or key
+                                does not exist, then the env var is not published.
+                                If optional is set to true and the specified key does not exist,
+                                the environment variable will not be set in the Pod's containers.
+
+                                If optional is set to false and the specified key does not exist,
+                                an error will be returned during Pod creation.
+                              type: boolean
+                            path:
+                              description: |-
+                                The path within the volume from which to select the file.
+                                Must be relative and may not contain the '..' path or start with '..'.
+                              type: string
+                            volumeName:
+                              description: The name of the volume mount containing
+                                the env file.
+                              type: string
+                          required:
+                          - key
+                          - path
+                          - volumeName
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        resourceFieldRef:
+                          description: |-
+                            Selects a resource of the container: only resources limits and requests
+                            (limits.cpu, limits.memory, limits.ephemeral-storage, requests.cpu, requests.memory and requests.ephemeral-storage) are currently supported.
+                          properties:
+                            containerName:
+                              description: 'Container name: required for volumes,
+                                optional for env vars'
+                              type: string
+                            divisor:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: Specifies the output format of the exposed
+                                resources, defaults to "1"
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            resource:
+                              description: 'Required: resource to select'
+                              type: string
+                          required:
+                          - resource
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        secretKeyRef:
+                          description: Selects a key of a secret in the pod's namespace
+                          properties:
+                            key:
+                              description: The key of the secret to select from.  Must
+                                be a valid secret key.
+                              type: string
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret or its key must
+                                be defined
+                              type: boolean
+                          required:
+                          - key
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
+              envFrom:
+                items:
+                  description: EnvFromSource represents the source of a set of ConfigMaps
+                    or Secrets
+                  properties:
+                    configMapRef:
+                      description: The ConfigMap to select from
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                        optional:
+                          description: Specify whether the ConfigMap must be defined
+                          type: boolean
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    prefix:
+                      description: |-
+                        Optional text to prepend to the name of each environment variable.
+                        May consist of any printable ASCII characters except '='.
+                      type: string
+                    secretRef:
+                      description: The Secret to select from
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                        optional:
+                          description: Specify whether the Secret must be defined
+                          type: boolean
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  type: object
+                type: array
+              environment:
+                description: EnvironmentReference names an environment in the namespace
+                  of the object that holds it.
+                properties:
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                type: object
+              functionTimeout:
+                description: FunctionTimeout is in seconds.
+                type: integer
+              idletimeout:
+                description: IdleTimeout is in seconds.
+                type: integer
+              invocation:
+                description: Invocation governs asynchronous calls.
+                properties:
+                  maxAge:
+                    type: string
+                  onFailure:
+                    description: Destination receives the outcome of an asynchronous
+                      call.
+                    properties:
+                      function:
+                        description: FunctionReference says which function of its
+                          own namespace a trigger calls.
+                        properties:
+                          alias:
+                            type: string
+                          functionweights:
+                            additionalProperties:
+                              type: integer
+                            description: FunctionWeights splits an HTTP trigger's
+                              requests at random, in proportion.
+                            type: object
+                          name:
+                            type: string
+                          type:
+                            description: FunctionReferenceType says which fields of
+                              a FunctionReference count. Empty means by name.
+                            type: string
+                          version:
+                            type: string
+                        type: object
+                      topic:
+                        description: Topic is kept as it was written.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                  onSuccess:
+                    description: Destination receives the outcome of an asynchronous
+                      call.
+                    properties:
+                      function:
+                        description: FunctionReference says which function of its
+                          own namespace a trigger calls.
+                        properties:
+                          alias:
+                            type: string
+                          functionweights:
+                            additionalProperties:
+                              type: integer
+                            description: FunctionWeights splits an HTTP trigger's
+                              requests at random, in proportion.
+                            type: object
+                          name:
+                            type: string
+                          type:
+                            description: FunctionReferenceType says which fields of
+                              a FunctionReference count. Empty means by name.
+                            type: string
+                          version:
+                            type: string
+                        type: object
+                      topic:
+                        description: Topic is kept as it was written.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                  retry:
+                    description: RetryPolicy spaces the attempts at an asynchronous
+                      call.
+                    properties:
+                      backoffBase:
+                        type: string
+                      backoffCap:
+                        type: string
+                      jitter:
+                        type: boolean
+                      maxAttempts:
+                        type: integer
+                    type: object
+                type: object
+              onceOnly:
+                description: OnceOnly gives every request an instance of its own.
+                type: boolean
+              package:
+                description: FunctionPackageRef is a package and an entry point in
+                  it.
+                properties:
+                  functionName:
+                    description: FunctionName is the entry point. Each runtime reads
+                      it in its own way.
+                    type: string
+                  packageref:
+                    description: PackageRef names a package in the function's namespace.
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                      resourceversion:
+                        description: 'ResourceVersion pins nothing: a function always
+                          runs its package''s current code.'
+                        type: string
+                    type: object
+                type: object
+              podspec:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              provisionedConcurrency:
+                description: ProvisionedConcurrency keeps instances loaded.
+                properties:
+                  target:
+                    type: integer
+                  windows:
+                    items:
+                      description: ProvisionedWindow is another target for a recurring
+                        period.
+                      properties:
+                        duration:
+                          type: string
+                        name:
+                          type: string
+                        start:
+                          type: string
+                        target:
+                          type: integer
+                      type: object
+                    type: array
+                type: object
+              requestsPerPod:
+                description: RequestsPerPod is how many requests an instance takes
+                  at once.
+                type: integer
+              resources:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              retainPods:
+                description: RetainPods is how many instances are spared when idle.
+                type: integer
+              secrets:
+                items:
+                  description: MountReference names a secret or config map in the
+                    function's namespace.
+                  properties:
+                    mountPath:
+                      description: MountPath replaces namespace/name below the root
+                        that its files appear in.
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  type: object
+                type: array
+              state:
+                description: State describes a function's key-value store.
+                properties:
+                  backend:
+                    type: string
+                  defaultTTL:
+                    type: string
+                  keyspace:
+                    type: string
+                  maxKeys:
+                    format: int64
+                    type: integer
+                  maxValueBytes:
+                    format: int64
+                    type: integer
+                  sticky:
+                    description: Sticky names the part of a request that chooses its
+                      instance.
+                    properties:
+                      name:
+                        type: string
+                      source:
+                        type: string
+                    type: object
+                type: object
+              streaming:
+                description: Streaming bounds long replies. Streams work without it.
+                properties:
+                  idleTimeoutSeconds:
+                    description: IdleTimeoutSeconds ends a stream that has been silent
+                      this long.
+                    type: integer
+                  maxDurationSeconds:
+                    description: MaxDurationSeconds ends a stream this long after
+                      it began. Zero means never.
+                    type: integer
+                  protocol:
+                    description: Protocol is auto, sse, chunked or websocket. The
+                      router recognises each by itself.
+                    type: string
+                type: object
+              tool:
+                description: Tool describes a function to clients of the Model Context
+                  Protocol.
+                properties:
+                  alias:
+                    type: string
+                  description:
+                    type: string
+                  inputSchema:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  toolName:
+                    type: string
+                type: object
+              versioning:
+                description: Versioning says when versions of a function are published,
+                  and how many are kept.
+                properties:
+                  mode:
+                    description: Mode is auto or manual.
+                    type: string
+                  retain:
+                    type: integer
+                type: object
+            type: object
+          status:
+            description: FunctionStatus says whether a function can serve, and if
+              not, why.
+            properties:
+              conditions:
+                x-kubernetes-preserve-unknown-fields: true
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  describe.
+                format: int64
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,118 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: kuberneteswatchtriggers.fission.io
+spec:
+  group: fission.io
+  names:
+    categories:
+    - fission
+    kind: KubernetesWatchTrigger
+    listKind: KubernetesWatchTriggerList
+    plural: kuberneteswatchtriggers
+    shortNames:
+    - kwt
+    singular: kuberneteswatchtrigger
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .spec.functionref.name
+      name: Function
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: KubernetesWatchTrigger calls a function when objects of some
+          kind change.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: KubernetesWatchTriggerSpec says what to watch.
+            properties:
+              functionref:
+                description: FunctionReference says which function of its own namespace
+                  a trigger calls.
+                properties:
+                  alias:
+                    type: string
+                  functionweights:
+                    additionalProperties:
+                      type: integer
+                    description: FunctionWeights splits an HTTP trigger's requests
+                      at random, in proportion.
+                    type: object
+                  name:
+                    type: string
+                  type:
+                    description: FunctionReferenceType says which fields of a FunctionReference
+                      count. Empty means by name.
+                    type: string
+                  version:
+                    type: string
+                type: object
+              labelselector:
+                additionalProperties:
+                  type: string
+                type: object
+              namespace:
+                description: Namespace is the trigger's own.
+                type: string
+              type:
+                description: Type is a kind, such as pod, in any letter case.
+                type: string
+            type: object
+          status:
+            default:
+              conditions:
+              - message: this version stores resources of this kind, but does not
+                  act on them
+                reason: Unsupported
+                status: "False"
+                type: Ready
+            description: KubernetesWatchTriggerStatus says whether the trigger is
+              watching.
+            properties:
+              conditions:
+                x-kubernetes-preserve-unknown-fields: true
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  describe.
+                format: int64
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

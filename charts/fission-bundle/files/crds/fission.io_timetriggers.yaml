@@ -1,0 +1,116 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: timetriggers.fission.io
+spec:
+  group: fission.io
+  names:
+    categories:
+    - fission
+    kind: TimeTrigger
+    listKind: TimeTriggerList
+    plural: timetriggers
+    shortNames:
+    - tt
+    singular: timetrigger
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.cron
+      name: Cron
+      type: string
+    - jsonPath: .spec.functionref.name
+      name: Function
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: TimeTrigger calls a function on a schedule.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: TimeTriggerSpec is a schedule and the call to make.
+            properties:
+              cron:
+                description: Cron has five fields, or six with seconds first, or is
+                  a descriptor such as @hourly.
+                type: string
+              functionref:
+                description: FunctionReference says which function of its own namespace
+                  a trigger calls.
+                properties:
+                  alias:
+                    type: string
+                  functionweights:
+                    additionalProperties:
+                      type: integer
+                    description: FunctionWeights splits an HTTP trigger's requests
+                      at random, in proportion.
+                    type: object
+                  name:
+                    type: string
+                  type:
+                    description: FunctionReferenceType says which fields of a FunctionReference
+                      count. Empty means by name.
+                    type: string
+                  version:
+                    type: string
+                type: object
+              method:
+                description: Method is POST unless set.
+                type: string
+              subpath:
+                description: Subpath is / unless set.
+                type: string
+            type: object
+          status:
+            default:
+              conditions:
+              - message: this version stores resources of this kind, but does not
+                  act on them
+                reason: Unsupported
+                status: "False"
+                type: Ready
+            description: TimeTriggerStatus says whether the trigger fires.
+            properties:
+              conditions:
+                x-kubernetes-preserve-unknown-fields: true
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  describe.
+                format: int64
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
