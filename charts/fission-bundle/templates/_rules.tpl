@@ -1,0 +1,68 @@
+{{/* What each role may do in a namespace that is served. */}}
+{{- define "fission.rules.served" -}}
+apiserver:
+  - apiGroups: [fission.io]
+    resources:
+      {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
+      {{- $plural := ($.Files.Get $path | fromYaml).spec.names.plural }}
+      - {{ $plural }}
+      - {{ $plural }}/status
+      {{- end }}
+    verbs: [get, list, watch, create, update, patch, delete]
+router:
+  - apiGroups: [fission.io]
+    resources: [functions]
+    verbs: [list, watch]
+  - apiGroups: [fission.io]
+    resources: [httptriggers]
+    verbs: [get, list, watch]
+  - apiGroups: [fission.io]
+    resources: [httptriggers/status]
+    verbs: [update]
+poolmgr:
+  - apiGroups: [fission.io]
+    resources: [environments, functions, packages]
+    verbs: [get, list, watch]
+  - apiGroups: [fission.io]
+    resources: [environments/status, functions/status, packages/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [fission-instances]
+    verbs: [get]
+{{- end }}
+
+{{/*
+What each role may do in the release's namespace. The Lease fission-poolmgr names the elected pool
+manager, and fission-routes is the lock on claiming a route. Kubernetes cannot limit create by name.
+*/}}
+{{- define "fission.rules.platform" -}}
+apiserver:
+  - &findPoolManager
+    apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch]
+  - &createLeases
+    apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [fission-routes]
+    verbs: [get, update]
+router:
+  - *findPoolManager
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch, create, update, delete]
+poolmgr:
+  - *findPoolManager
+  - *createLeases
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [fission-poolmgr]
+    verbs: [update]
+{{- end }}

@@ -1,0 +1,161 @@
+{{- range $name, $deployment := include "fission.deployments" . | fromYaml }}
+{{- $size := get $.Values $deployment.values }}
+{{- $apiserver := has "apiserver" $deployment.roles }}
+{{- $router := has "router" $deployment.roles }}
+{{- $poolmgr := has "poolmgr" $deployment.roles }}
+{{- /* A pool manager alone is in no Service, and should hand over at once. */}}
+{{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
+{{- $timeout := int $.Values.shutdown.timeoutSeconds }}
+{{- /* Tokens are read at start-up, so giving another must restart the pods that use it. */}}
+{{- $annotations := deepCopy ($.Values.podAnnotations | default dict) }}
+{{- with list $.Values.credentials.roleToken (and $apiserver $.Values.credentials.adminToken) | compact }}
+{{- $_ := set $annotations "checksum/credentials" (toJson . | sha256sum) }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "fission.labels" $ | nindent 4 }}
+spec:
+  replicas: {{ int $size.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {{- include "fission.podsOfDeployment" $name | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "fission.podsOfDeployment" $name | nindent 8 }}
+        {{- range $deployment.roles }}
+        fission.io/{{ . }}: "true"
+        {{- end }}
+      {{- with $annotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $deployment.account }}
+      # A Service's variables, such as ROUTER_PORT, could be taken for settings.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ add $delay $timeout 10 }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      {{- with $.Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      {{- range $key, $value := pick $.Values "nodeSelector" "tolerations" "affinity" }}
+      {{- with $value }}
+      {{ $key }}: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "fission.podsOfDeployment" $name | nindent 14 }}
+      containers:
+        - name: {{ $name }}
+          image: {{ include "fission.image" $ | quote }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          args:
+            - --in-cluster
+            - --namespaces={{ join "," $.Values.namespaces }}
+            - --internal-addr=:8881
+            - --token-file=/credentials/role-token
+            - --shutdown-timeout={{ $timeout }}s
+            {{- with $delay }}
+            - --shutdown-delay={{ . }}s
+            {{- end }}
+            {{- if $apiserver }}
+            - --apiserver
+            - --apiserver-addr=:8880
+            - --admin-token-file=/credentials/admin-token
+            {{- if not $router }}
+            - --router-url=http://router-internal.{{ $.Release.Namespace }}.svc:8881
+            {{- end }}
+            {{- end }}
+            {{- if $router }}
+            - --router
+            - --router-addr=:8888
+            - --router-service=router
+            - --queue-depth={{ int $.Values.router.queueDepth }}
+            {{- with $.Values.router.trustedProxies }}
+            - {{ join "," . | print "--trusted-proxies=" | quote }}
+            {{- end }}
+            {{- end }}
+            {{- if $poolmgr }}
+            - --poolmgr
+            {{- with include "fission.registry" $ }}
+            - --image-registry={{ . }}
+            {{- end }}
+            - --image-tag={{ include "fission.tag" $ }}
+            - --image-pull-policy={{ $.Values.image.pullPolicy }}
+            {{- with $.Values.image.pullSecrets }}
+            - --image-pull-secrets={{ join "," . }}
+            {{- end }}
+            {{- with $.Values.poolmgr.maxInstances }}
+            - --max-instances={{ int . }}
+            {{- end }}
+          env:
+            - name: FETCHER_IMAGE
+              value: {{ $.Values.fetcher.image | default (include "fission.image" $) | quote }}
+            - name: FETCHER_IMAGE_PULL_POLICY
+              value: {{ $.Values.fetcher.imagePullPolicy | default $.Values.image.pullPolicy }}
+            {{- end }}
+          ports:
+            {{- if $apiserver }}
+            - {name: api, containerPort: 8880}
+            {{- end }}
+            {{- if $router }}
+            - {name: http, containerPort: 8888}
+            {{- end }}
+            - {name: internal, containerPort: 8881}
+          readinessProbe:
+            httpGet: {path: /readyz, port: internal}
+            periodSeconds: 1
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: internal}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          {{- with $size.resources }}
+          resources: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: credentials, mountPath: /credentials, readOnly: true}
+      volumes:
+        - name: credentials
+          secret:
+            secretName: fission-credentials
+            items:
+              - {key: role-token, path: role-token}
+              {{- if $apiserver }}
+              - {key: admin-token, path: admin-token}
+              {{- end }}
+---
+# One pod at a time, even the only one: minAvailable would keep its node from being drained.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "fission.labels" $ | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "fission.podsOfDeployment" $name | nindent 6 }}
+{{- end }}

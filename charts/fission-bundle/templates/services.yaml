@@ -1,0 +1,30 @@
+{{- range $role, $port := dict "router" "http" "apiserver" "api" }}
+{{- $service := (get $.Values $role).service }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $role }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "fission.labels" $ | nindent 4 }}
+  {{- with $service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $service.type }}
+  selector: {{- include "fission.podsOfRole" $role | nindent 4 }}
+  ports:
+    - {name: {{ $port }}, port: 80, targetPort: {{ $port }}}
+{{- end }}
+---
+# For calls by a function's name, which the public Service must not carry.
+apiVersion: v1
+kind: Service
+metadata:
+  name: router-internal
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "fission.labels" . | nindent 4 }}
+spec:
+  selector: {{- include "fission.podsOfRole" "router" | nindent 4 }}
+  ports:
+    - {name: internal, port: 8881, targetPort: internal}
