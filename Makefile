@@ -6,7 +6,17 @@ TOOL = go tool -modfile=$(CURDIR)/tools/go.mod
 CRDS = charts/fission-bundle/files/crds
 JS = tools/js/node_modules/.bin
 
-.PHONY: build run test lint generate bench test-cluster soak
+# For images and test-cluster. These are taken from make's command line, never from the environment.
+REGISTRY =
+TAG = dev
+PUSH =
+BUILD_FLAGS =
+KUBE_CONTEXT =
+IMAGES = fission-bundle node-env python-env binary-env all-in-one
+IMAGE = $(if $(REGISTRY),$(REGISTRY:/=)/)$*:$(TAG)
+BASES = GO_BASE BINARY_BASE NODE_BASE PYTHON_BASE
+
+.PHONY: build run test lint generate bench images test-cluster soak
 
 build:
 	CGO_ENABLED=0 go build -o bin/ . ./cmd/fission
@@ -32,6 +42,7 @@ lint: $(JS)/eslint
 	ruff format --check .
 	mypy
 	shellcheck .ci/run test/cluster/testcluster $$(git ls-files '*.sh')
+	helm lint --strict charts/fission-bundle
 
 $(JS)/eslint: tools/js/package-lock.json
 	npm ci --prefix tools/js --no-audit --no-fund
@@ -44,5 +55,15 @@ generate:
 bench:
 	go run ./test/bench
 
-test-cluster soak:
-	@echo "This version runs on one machine, and has no $@ suite." >&2; exit 1
+images: $(IMAGES:%=image-%)
+
+image-%:
+	$(if $(filter 1,$(PUSH)),$(if $(REGISTRY),,$(error PUSH=1 needs a registry: add REGISTRY=prefix)))
+	docker build $(BUILD_FLAGS) --target $* --tag $(IMAGE) $(foreach base,$(BASES),$(if $($(base)),--build-arg $(base)=$($(base)))) .
+	$(if $(filter 1,$(PUSH)),docker push $(IMAGE))
+
+test-cluster:
+	test/cluster/run.sh $(if $(KUBE_CONTEXT)$(REGISTRY),on '$(KUBE_CONTEXT)' '$(REGISTRY)')
+
+soak:
+	@echo "This version has no $@ suite." >&2; exit 1
