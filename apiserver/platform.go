@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/httpapi"
@@ -21,7 +20,8 @@ func (s *server) info(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (s *server) probeStore(ctx context.Context) error {
-	if _, err := s.Client.Environments("").Get(ctx, "probe"); err != nil && !apierrors.IsNotFound(err) {
+	// A list needs no namespace, and "default" may not be served.
+	if _, err := s.Client.Environments("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=probe"}); err != nil {
 		return httpapi.Unavailablef("the store does not answer: %v", err)
 	}
 	return nil

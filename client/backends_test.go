@@ -23,7 +23,7 @@ type subject struct {
 	compact func() *client.Client
 }
 
-// TestContract holds every backend to every clause. A new backend is one more row here.
+// TestContract holds every backend that needs no cluster to every clause.
 func TestContract(t *testing.T) {
 	for backend, start := range map[string]func(*testing.T) subject{
 		"sqlite": startSQLite,

@@ -75,6 +75,7 @@ func (c Collection[T]) List(ctx context.Context, options metav1.ListOptions) (Li
 // Watch reports the changes after the options' resource version, filtered as by List. With no
 // version, it first reports the present objects as added. If the version is too old, the error,
 // or a last event of type Error, satisfies IsResourceExpired: list again, and watch from there.
+// The events of one namespace come in order.
 func (c Collection[T]) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	return c.backend.Watch(ctx, c.kind, c.namespace, options)
 }

@@ -68,9 +68,10 @@ func watchScope(t *testing.T, s subject) {
 	named := startWatch(t, s.Environments(""), metav1.ListOptions{FieldSelector: "metadata.name=ours"})
 	create(t, s.HTTPTriggers("team"), route("hello", "/hello", "GET"))
 	create(t, s.Environments("other"), environment("theirs"))
+	expect(t, all, "ADDED theirs") // Events are in order only within a namespace.
 	create(t, s.Environments("team"), environment("ours"))
 	expect(t, team, "ADDED ours")
-	expect(t, all, "ADDED theirs", "ADDED ours")
+	expect(t, all, "ADDED ours")
 	expect(t, named, "ADDED ours")
 }
 

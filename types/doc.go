@@ -22,6 +22,11 @@ import (
 // APIVersion is the group and version of every resource.
 const APIVersion = "fission.io/v1"
 
+// AnnotationUnreadable marks an object that Kubernetes holds with a spec that does not fit its type,
+// and gives the cause. Such an object lacks the fields at fault, and is not valid. The annotation is
+// added on reading, and never stored.
+const AnnotationUnreadable = "fission.io/unreadable"
+
 // Object is a pointer to any resource.
 //
 // +kubebuilder:object:generate=false

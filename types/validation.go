@@ -23,6 +23,8 @@ const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123
 type checker struct {
 	namespace string
 	errs      field.ErrorList
+	// partial is set if part of the spec is missing, so that further faults would mislead.
+	partial bool
 }
 
 // check examines an object's metadata, and returns the checker and the path for its spec.
@@ -33,10 +35,18 @@ func check(object metav1.Object) (*checker, *field.Path) {
 	c.name(metadata.Child("namespace"), object.GetNamespace())
 	c.add(metavalidation.ValidateLabels(object.GetLabels(), metadata.Child("labels"))...)
 	c.add(apivalidation.ValidateAnnotations(object.GetAnnotations(), metadata.Child("annotations"))...)
+	if cause, unreadable := object.GetAnnotations()[AnnotationUnreadable]; unreadable {
+		c.invalid(field.NewPath("spec"), field.OmitValueType{}, cause)
+		c.partial = true
+	}
 	return c, field.NewPath("spec")
 }
 
-func (c *checker) add(errs ...*field.Error) { c.errs = append(c.errs, errs...) }
+func (c *checker) add(errs ...*field.Error) {
+	if !c.partial {
+		c.errs = append(c.errs, errs...)
+	}
+}
 
 func (c *checker) invalid(at *field.Path, value any, why string) {
 	c.add(field.Invalid(at, value, why))

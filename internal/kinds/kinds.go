@@ -5,6 +5,7 @@ package kinds
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -48,8 +49,19 @@ func Of[T types.Object]() Kind {
 	panic(fmt.Sprintf("kinds: %T is not a resource", object))
 }
 
+// All returns every kind.
+func All() []Kind {
+	return []Kind{
+		Of[*types.Package](), Of[*types.Function](), Of[*types.Environment](), Of[*types.HTTPTrigger](),
+		Of[*types.TimeTrigger](), Of[*types.MessageQueueTrigger](), Of[*types.KubernetesWatchTrigger](), Of[*types.CanaryConfig](),
+	}
+}
+
 // New returns an empty object of this kind.
 func (k Kind) New() types.Object { return reflect.New(k.goType).Interface().(types.Object) }
+
+// Plural is the kind's resource in Kubernetes.
+func (k Kind) Plural() string { return strings.ToLower(k.Name) + "s" }
 
 // GroupVersionKind is what an object of this kind says of itself.
 func (k Kind) GroupVersionKind() schema.GroupVersionKind {

@@ -3,10 +3,7 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -24,26 +21,6 @@ type Backend interface {
 	UpdateStatus(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error)
 	Delete(ctx context.Context, kind kinds.Kind, namespace, name string, only metav1.Preconditions) error
 	Watch(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error)
-}
-
-// Errorf makes an error that apimachinery's predicates recognise, in words of our own.
-func Errorf(code int, reason metav1.StatusReason, format string, args ...any) *apierrors.StatusError {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{
-		Status:  metav1.StatusFailure,
-		Code:    int32(code),
-		Reason:  reason,
-		Message: fmt.Sprintf(format, args...),
-	}}
-}
-
-// BadRequestf is Errorf for input that cannot be used.
-func BadRequestf(format string, args ...any) error {
-	return Errorf(http.StatusBadRequest, metav1.StatusReasonBadRequest, format, args...)
-}
-
-// NotFound is the error for an object that does not exist.
-func NotFound(kind kinds.Kind, namespace, name string) error {
-	return Errorf(http.StatusNotFound, metav1.StatusReasonNotFound, "%s %q not found in namespace %q", kind.Noun, name, namespace)
 }
 
 // Stream makes a watch of what produce sends. The watch ends when produce returns; produce's

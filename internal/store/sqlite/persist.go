@@ -3,9 +3,6 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"net/http"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/store"
@@ -52,7 +49,5 @@ func acquire(ctx context.Context, tx *sql.Tx, at key, claim string) error {
 	if err != nil || owner == at {
 		return err
 	}
-	return store.Errorf(http.StatusConflict, metav1.StatusReasonAlreadyExists,
-		"%s %q in namespace %q already serves %s; change or delete it, or choose another path, method or host",
-		at.kind.Noun, owner.name, owner.namespace, claim)
+	return store.Claimed(at.kind, owner.namespace, owner.name, claim)
 }

@@ -120,18 +120,8 @@ type filter struct {
 
 func newFilter(namespace string, options metav1.ListOptions) (f filter, err error) {
 	f.namespace = namespace
-	if f.labels, err = labels.Parse(options.LabelSelector); err != nil {
-		return f, store.BadRequestf("labelSelector: %v", err)
-	}
-	if f.fields, err = fields.ParseSelector(options.FieldSelector); err != nil {
-		return f, store.BadRequestf("fieldSelector: %v", err)
-	}
-	for _, term := range f.fields.Requirements() {
-		if term.Field != "metadata.name" && term.Field != "metadata.namespace" {
-			return f, store.BadRequestf("fieldSelector: cannot select by %q, only by metadata.name and metadata.namespace", term.Field)
-		}
-	}
-	return f, nil
+	f.labels, f.fields, err = store.Selectors(options)
+	return f, err
 }
 
 func (f filter) passes(id *identity) bool {

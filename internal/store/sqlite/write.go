@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"net/http"
 	"reflect"
 	"strconv"
 
@@ -20,14 +19,13 @@ import (
 
 // Create implements [store.Backend].
 func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
-	created, err := normalize(kind, object)
+	created, err := store.Normalize(kind, object)
 	if err != nil {
 		return nil, err
 	}
 	return s.write(ctx, kind, object.GetNamespace(), object.GetName(), func(old row, version int64) (row, error) {
 		if old.object != nil {
-			return row{}, store.Errorf(http.StatusConflict, metav1.StatusReasonAlreadyExists,
-				"%s %q already exists in namespace %q", kind.Noun, object.GetName(), object.GetNamespace())
+			return row{}, store.AlreadyExists(kind, object.GetNamespace(), object.GetName())
 		}
 		// Version 7 sorts by time, which tells the older of two objects made within a second.
 		uid, err := uuid.NewV7()
@@ -42,7 +40,7 @@ func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object
 
 // Update implements [store.Backend].
 func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
-	updated, err := normalize(kind, object)
+	updated, err := store.Normalize(kind, object)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +63,7 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 
 // UpdateStatus implements [store.Backend].
 func (s *Store) UpdateStatus(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
-	object, err := normalize(kind, object)
+	object, err := store.Normalize(kind, object)
 	if err != nil {
 		return nil, err
 	}
@@ -89,22 +87,6 @@ func (s *Store) Delete(ctx context.Context, kind kinds.Kind, namespace, name str
 		return row{}, requireFresh(kind, expected, old.object, versionOf(old.object))
 	})
 	return err
-}
-
-// normalize returns a copy as it would read back, so that writing the same object again is no
-// change. It refuses what would not read back, since one such row fails every list of its kind.
-func normalize(kind kinds.Kind, object types.Object) (types.Object, error) {
-	data, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	object = kind.New()
-	if err := json.Unmarshal(data, object); err != nil {
-		return nil, store.BadRequestf("the %s cannot be stored: %v", kind.Noun, err)
-	}
-	object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
-	kinds.DropEmptySections(object)
-	return object, nil
 }
 
 // An edit returns what is to be stored in place of old by the write of that version. A row with no
@@ -172,9 +154,7 @@ func requireFresh(kind kinds.Kind, basis, stored metav1.Object, oldest int64) er
 	if sameObject && fresh {
 		return nil
 	}
-	return store.Errorf(http.StatusConflict, metav1.StatusReasonConflict,
-		"%s %q has changed since it was read (its metadata.resourceVersion is now %s); read it again and retry",
-		kind.Noun, stored.GetName(), stored.GetResourceVersion())
+	return store.Changed(kind, stored)
 }
 
 // versionOf is 0, which no write has, for a version that this store did not give out.

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/types"
+)
+
+// Normalize returns a copy as it would read back, so that writing the same object again is no
+// change. It refuses what would not read back, since it could never be used.
+func Normalize(kind kinds.Kind, object types.Object) (types.Object, error) {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	object = kind.New()
+	if err := json.Unmarshal(data, object); err != nil {
+		return nil, BadRequestf("the %s cannot be stored: %v", kind.Noun, err)
+	}
+	object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind())
+	kinds.DropEmptySections(object)
+	return object, nil
+}
+
+// Selectors parses those of a list or a watch.
+func Selectors(options metav1.ListOptions) (labels.Selector, fields.Selector, error) {
+	byLabel, err := labels.Parse(options.LabelSelector)
+	if err != nil {
+		return nil, nil, BadRequestf("labelSelector: %v", err)
+	}
+	byField, err := fields.ParseSelector(options.FieldSelector)
+	if err != nil {
+		return nil, nil, BadRequestf("fieldSelector: %v", err)
+	}
+	for _, term := range byField.Requirements() {
+		if term.Field != "metadata.name" && term.Field != "metadata.namespace" {
+			return nil, nil, BadRequestf("fieldSelector: cannot select by %q, only by metadata.name and metadata.namespace", term.Field)
+		}
+	}
+	return byLabel, byField, nil
+}

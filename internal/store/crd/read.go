@@ -1,0 +1,73 @@
+package crd
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/types"
+)
+
+type documentList struct {
+	metav1.ListMeta `json:"metadata"`
+	Items           []document `json:"items"`
+}
+
+// Get implements [store.Backend].
+func (s *Store) Get(ctx context.Context, kind kinds.Kind, namespace, name string) (types.Object, error) {
+	stored, err := s.get(ctx, kind, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return stored.decode(kind), nil
+}
+
+func (s *Store) get(ctx context.Context, kind kinds.Kind, namespace, name string) (stored document, err error) {
+	if err := s.absent(kind, namespace, name); err != nil {
+		return stored, err
+	}
+	err = call(ctx, s.request(http.MethodGet, kind, namespace).Name(name), &stored)
+	return stored, explain(err, kind, namespace, name)
+}
+
+// List implements [store.Backend]. Of the options it takes only the selectors: a reflector's limit
+// would cut the list short, and its version "0" would allow an old one.
+func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) ([]types.Object, string, error) {
+	if _, _, err := store.Selectors(options); err != nil {
+		return nil, "", err
+	}
+	scopes, err := s.scopes(namespace)
+	if err != nil {
+		return nil, "", err
+	}
+	var objects []types.Object
+	reached := position{}
+	for _, scope := range scopes {
+		var list documentList
+		if err := call(ctx, s.selection(kind, scope, selectorsOf(options)), &list); err != nil {
+			return nil, "", explain(err, kind, scope, "")
+		}
+		reached[scope] = list.ResourceVersion
+		for _, item := range list.Items {
+			objects = append(objects, item.decode(kind))
+		}
+	}
+	slices.SortFunc(objects, func(a, b types.Object) int { // Kubernetes has "a-b/x" before "a/x".
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return objects, reached.String(), nil
+}
+
+func selectorsOf(options metav1.ListOptions) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: options.LabelSelector, FieldSelector: options.FieldSelector}
+}
+
+func (s *Store) selection(kind kinds.Kind, namespace string, options metav1.ListOptions) *rest.Request {
+	return s.request(http.MethodGet, kind, namespace).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
