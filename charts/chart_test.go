@@ -1,0 +1,180 @@
+// Package charts tests what the chart renders and refuses. test/cluster tests it installed.
+package charts
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"example.com/fission-bundle/internal/testkit"
+)
+
+// template runs helm template with a values file.
+func template(t *testing.T, values string) (string, error) {
+	t.Helper()
+	cmd := exec.Command(testkit.Need(t, "helm"), "template", "fission", "./fission-bundle", "--namespace", "fission", "--values", "-")
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
+	cmd.Stdin = strings.NewReader(values)
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// release is rendered documents, by kind and then by name.
+type release map[string]map[string]string
+
+func render(t *testing.T, values string) release {
+	t.Helper()
+	output, err := template(t, values)
+	if err != nil {
+		t.Fatalf("helm template: %v\n%s", err, output)
+	}
+	rendered := release{}
+	for document := range strings.SplitSeq(output, "\n---\n") {
+		var object struct {
+			Kind     string
+			Metadata struct{ Namespace, Name string }
+		}
+		testkit.Must(t, yaml.Unmarshal([]byte(document), &object))
+		if rendered[object.Kind] == nil {
+			rendered[object.Kind] = map[string]string{}
+		}
+		rendered[object.Kind][object.Metadata.Namespace+"/"+object.Metadata.Name] = document
+	}
+	return rendered
+}
+
+func (r release) names(kind string) []string { return slices.Sorted(maps.Keys(r[kind])) }
+
+func decode[T any](t *testing.T, document string) (object T) {
+	t.Helper()
+	if document == "" {
+		t.Fatalf("the %T was not rendered", object)
+	}
+	testkit.Must(t, yaml.UnmarshalStrict([]byte(document), &object))
+	return object
+}
+
+func (r release) pod(t *testing.T, deployment string) corev1.PodTemplateSpec {
+	t.Helper()
+	return decode[appsv1.Deployment](t, r["Deployment"]["fission/"+deployment]).Spec.Template
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for values, want := range map[string]string{
+		"replicas: 2":                                               "replicas",
+		"router: {replica: 2}":                                      "replica",
+		"router: {replicas: 0}":                                     "/router/replicas",
+		"router: {service: {type: Ingress}}":                        "/router/service/type",
+		"router: {trustedProxies: [nginx]}":                         "/router/trustedProxies",
+		"poolmgr: {resources: {memory: 1Gi}}":                       "/poolmgr/resources",
+		"layout: one":                                               "/layout",
+		"namespaces: []":                                            "/namespaces",
+		"namespaces: default":                                       "/namespaces",
+		"namespaces: [a, a]":                                        "/namespaces",
+		"namespaces: ['a,b']":                                       "/namespaces",
+		"image: {registry: 'https://a.example'}":                    "/image/registry",
+		"image: {tag: 1.10}":                                        "/image/tag",
+		"fetcher: {imagePullPolicy: always}":                        "/fetcher/imagePullPolicy",
+		"shutdown: {timeoutSeconds: 30s}":                           "/shutdown/timeoutSeconds",
+		"crds: {install: 'false'}":                                  "/crds/install",
+		"credentials: {adminToken: short}":                          "/credentials/adminToken",
+		"credentials: {create: false, roleToken: aaaaaaaaaaaaaaaa}": "remove credentials.adminToken",
+		"credentials: {adminToken: aaaaaaaaaaaaaaaa, roleToken: aaaaaaaaaaaaaaaa}": "must differ",
+	} {
+		if output, err := template(t, values); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%s: want a refusal that mentions %q, got (%v):\n%.300s", values, want, err, output)
+		}
+	}
+}
+
+func TestOneValueSelectsTheRegistry(t *testing.T) {
+	for values, want := range map[string]string{
+		"{}": "fission-bundle:dev; --image-tag=dev --image-pull-policy=IfNotPresent; fission-bundle:dev IfNotPresent",
+		"image: {registry: 'a.example:5000/b/', tag: v1, pullPolicy: Always, pullSecrets: [c, d]}": "a.example:5000/b/fission-bundle:v1; " +
+			"--image-registry=a.example:5000/b --image-tag=v1 --image-pull-policy=Always --image-pull-secrets=c,d; " +
+			"a.example:5000/b/fission-bundle:v1 Always",
+		"fetcher: {image: 'mine:1', imagePullPolicy: Never}": "fission-bundle:dev; --image-tag=dev --image-pull-policy=IfNotPresent; mine:1 Never",
+	} {
+		container := render(t, values).pod(t, "poolmgr").Spec.Containers[0]
+		flags := slices.DeleteFunc(container.Args, func(arg string) bool { return !strings.HasPrefix(arg, "--image-") })
+		variables := map[string]string{}
+		for _, variable := range container.Env {
+			variables[variable.Name] = variable.Value
+		}
+		testkit.Same(t, values, fmt.Sprintf("%s; %s; %s %s", container.Image, strings.Join(flags, " "),
+			variables["FETCHER_IMAGE"], variables["FETCHER_IMAGE_PULL_POLICY"]), want)
+	}
+}
+
+func TestOnlyTheAPIServerHoldsTheAdminToken(t *testing.T) {
+	rendered := render(t, "{}")
+	for deployment, want := range map[string][]string{
+		"apiserver": {"role-token", "admin-token"}, "router": {"role-token"}, "poolmgr": {"role-token"},
+	} {
+		var keys []string
+		for _, item := range rendered.pod(t, deployment).Spec.Volumes[0].Secret.Items {
+			keys = append(keys, item.Key)
+		}
+		testkit.Same(t, deployment, keys, want)
+	}
+}
+
+func TestAGivenTokenRestartsThePodsThatUseIt(t *testing.T) {
+	const values = "credentials: {adminToken: %s, roleToken: rrrrrrrrrrrrrrrr}"
+	before, after := render(t, fmt.Sprintf(values, "aaaaaaaaaaaaaaaa")), render(t, fmt.Sprintf(values, "bbbbbbbbbbbbbbbb"))
+	testkit.Same(t, "the tokens", decode[corev1.Secret](t, after["Secret"]["fission/fission-credentials"]).Data,
+		map[string][]byte{"admin-token": []byte("bbbbbbbbbbbbbbbb"), "role-token": []byte("rrrrrrrrrrrrrrrr")})
+	changed := slices.DeleteFunc(after.names("Deployment"), func(name string) bool {
+		return before["Deployment"][name] == after["Deployment"][name]
+	})
+	testkit.Same(t, "the Deployments that changed", changed, []string{"fission/apiserver"})
+}
+
+func TestNothingIsGrantedClusterWideOrOnSecrets(t *testing.T) {
+	rendered := render(t, "namespaces: [a, fission]")
+	testkit.Same(t, "cluster-wide grants", slices.Concat(rendered.names("ClusterRole"), rendered.names("ClusterRoleBinding")), nil)
+	testkit.Same(t, "the number of Roles", len(rendered["Role"]), 9)
+	for name, document := range rendered["Role"] {
+		for _, rule := range decode[rbacv1.Role](t, document).Rules {
+			granted := slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs)
+			if len(rule.Resources) == 0 || slices.Contains(granted, "*") || slices.Contains(granted, "secrets") {
+				t.Errorf("%s has the rule %v", name, granted)
+			}
+		}
+	}
+}
+
+func TestTheSingleLayoutIsOnePodWithEveryRole(t *testing.T) {
+	rendered := render(t, "{layout: single, shutdown: {delaySeconds: 20, timeoutSeconds: 100}, nodeSelector: {disk: ssd}}")
+	testkit.Same(t, "the Deployments", rendered.names("Deployment"), []string{"fission/fission-bundle"})
+	pod := rendered.pod(t, "fission-bundle")
+	testkit.Same(t, "the grace period", *pod.Spec.TerminationGracePeriodSeconds, 130)
+	testkit.Same(t, "the node selector", pod.Spec.NodeSelector, map[string]string{"disk": "ssd"})
+	for _, name := range []string{"apiserver", "router", "router-internal"} {
+		for label, value := range decode[corev1.Service](t, rendered["Service"]["fission/"+name]).Spec.Selector {
+			testkit.Same(t, "the label "+label+", which Service "+name+" selects", pod.Labels[label], value)
+		}
+	}
+}
+
+func TestOptingOut(t *testing.T) {
+	usual := render(t, "{}")
+	for kind, values := range map[string]string{
+		"CustomResourceDefinition": "crds: {install: false}",
+		"NetworkPolicy":            "networkPolicies: {install: false}",
+		"Secret":                   "credentials: {create: false}",
+	} {
+		if with, without := usual.names(kind), render(t, values).names(kind); len(with) == 0 || len(without) > 0 {
+			t.Errorf("the chart makes %v by default, and %v with %s", with, without, values)
+		}
+	}
+}
