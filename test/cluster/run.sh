@@ -69,13 +69,23 @@ show_pods() {
 
 # ---- On the throw-away cluster --------------------------------------------------------------
 
-cmd_up() {
+install_tools() {
+  local scratch
   "$testcluster" install
-  if ! command -v mmdebstrap >/dev/null || ! command -v dockerd >/dev/null; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -qq -y \
-      --no-install-recommends docker.io mmdebstrap
-  fi
+  PATH=$PATH:/usr/sbin type dockerd mmdebstrap &>/dev/null && [[ -x $TESTCLUSTER_TOOLS/bin/docker-registry ]] && return
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -qq -y \
+    --no-install-recommends docker.io mmdebstrap
+  # Only unpacked, since installing it would start a registry on this machine's network.
+  scratch=$(mktemp -d)
+  chown _apt "$scratch"
+  (cd "$scratch" && apt-get download -qq docker-registry && dpkg-deb --extract ./*.deb .)
+  install "$scratch/usr/bin/docker-registry" "$TESTCLUSTER_TOOLS/bin/"
+  rm -r "$scratch"
+}
+
+cmd_up() {
+  install_tools
   "$testcluster" up
   "$testcluster" docker
   # Compose as "docker compose", and none of the user's own Docker settings.

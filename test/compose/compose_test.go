@@ -1,7 +1,7 @@
 //go:build cluster
 
-// Package compose tests compose.yaml as docs/images.md tells a user to run it, on the Docker engine
-// that DOCKER_HOST names.
+// Package compose tests compose.yaml and "make images" as docs/images.md tells a user to run them,
+// on the Docker engine that DOCKER_HOST names.
 package compose
 
 import (
