@@ -42,6 +42,9 @@ image() { echo "$FISSION_TEST_REGISTRY/$1:$FISSION_TEST_TAG"; }
 gotestsum() { go tool -modfile=tools/go.mod gotestsum "$@"; }
 go_test() { gotestsum --format testname -- -tags cluster -count=1 -timeout 30m -p 1 "$@"; }
 
+fission_crds() { kubectl get customresourcedefinitions --output name | sed -n '/\.fission\.io$/p'; }
+remove_crds() { fission_crds | xargs -r kubectl delete; }
+
 # One package at a time, since each takes the whole cluster for its own.
 run_tests() {
   local packages race=() scripts=TestScriptsOnACluster
@@ -49,6 +52,7 @@ run_tests() {
   mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal | xargs -rn1 dirname | sort -u)
   ((${#packages[@]})) || die "no test in client or internal has the build tag cluster"
   go_test "${race[@]}" "${packages[@]}"
+  remove_crds # Those tests apply them with kubectl, and Helm does not take over what it did not make.
   go_test ./test/cluster
   grep -rq "^func $scripts(" test/e2e || die "test/e2e has no $scripts"
   go_test ./test/e2e -run "^$scripts\$"
@@ -130,8 +134,6 @@ cmd_all() {
 
 # ---- On a cluster that the user names -------------------------------------------------------
 
-fission_crds() { kubectl get customresourcedefinitions --output name | sed -n '/\.fission\.io$/p'; }
-
 cmd_on() {
   [[ $# == 2 && $1 && $2 ]] ||
     die "name both a kube context and a registry that it can pull from: make test-cluster KUBE_CONTEXT=name REGISTRY=prefix"
@@ -145,7 +147,7 @@ cmd_on() {
 
   crds=$(fission_crds)
   [[ -z $crds ]] || die "the cluster of context $1 has Fission's CRDs, and the tests would delete its resources; use another cluster"
-  trap '(($? == 0)) || show_pods || true; fission_crds | xargs -r kubectl delete || true; rm "$FISSION_TEST_KUBECONFIG"' EXIT
+  trap '(($? == 0)) || show_pods || true; remove_crds || true; rm "$FISSION_TEST_KUBECONFIG"' EXIT
   build_images PUSH=1
   docker push --quiet "$(image plain-env)"
   run_tests
