@@ -12,11 +12,12 @@ import (
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/sidecar"
 )
 
 // absentRoles have flags, so that naming one gets an answer, but are not in this version.
 func absentRoles() []string {
-	return []string{"timer", "mqt", "kubewatcher", "buildermgr", "storage", "fetcher", "logger"}
+	return []string{"timer", "mqt", "kubewatcher", "buildermgr", "storage", "logger"}
 }
 
 func flags(getenv func(string) string) []cli.Flag {
@@ -25,6 +26,7 @@ func flags(getenv func(string) string) []cli.Flag {
 		listeners = "Listeners (port 0 picks a free one)"
 		apart     = "Roles in other processes"
 		functions = "Functions"
+		cluster   = "Kubernetes"
 	)
 	positive := func(n int) error {
 		if n < 1 {
@@ -33,13 +35,15 @@ func flags(getenv func(string) string) []cli.Flag {
 		return nil
 	}
 	all := []cli.Flag{
-		&cli.BoolFlag{Category: roles, Name: "apiserver", Usage: "serve the REST API, and own the store"},
+		&cli.BoolFlag{Category: roles, Name: "apiserver", Usage: "serve the REST API"},
 		&cli.BoolFlag{Category: roles, Name: "router", Usage: "serve functions over HTTP"},
 		&cli.BoolFlag{Category: roles, Name: "poolmgr", Usage: "run the instances of functions"},
 
 		&cli.StringFlag{Name: "data-dir", Usage: "keep everything in `DIR`",
 			Value: string(datadir.Default(getenv)), Sources: cli.EnvVars("FISSION_DATA_DIR")},
 		&cli.DurationFlag{Name: "shutdown-timeout", Usage: "how long requests in flight get to finish", DefaultText: "30s"},
+		&cli.DurationFlag{Name: "shutdown-delay", Usage: "how long to serve on after SIGTERM, while load balancers learn of it", DefaultText: "0s"},
+		&cli.StringFlag{Name: "admin-token-file", Usage: "`FILE` with the users' credential", DefaultText: "admin-token in the data directory"},
 
 		&cli.StringFlag{Category: listeners, Name: "apiserver-addr", Usage: "`HOST:PORT` of the REST API", DefaultText: "127.0.0.1:8880"},
 		&cli.StringFlag{Category: listeners, Name: "router-addr", Usage: "`HOST:PORT` of functions' routes", DefaultText: "127.0.0.1:8888"},
@@ -54,12 +58,21 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.StringFlag{Category: functions, Name: "node", Usage: "`PATH` of the Node.js interpreter", DefaultText: "node"},
 		&cli.StringFlag{Category: functions, Name: "python", Usage: "`PATH` of the Python interpreter", DefaultText: "python3"},
 		&cli.IntFlag{Category: functions, Name: "max-instances", Usage: "most instances at once, warm ones included",
-			DefaultText: "one for each 64 MiB of memory, from 8 to 512", Validator: positive},
+			DefaultText: "one for each 64 MiB of memory, from 8 to 512; on Kubernetes, 1000", Validator: positive},
 		&cli.IntFlag{Category: functions, Name: "queue-depth", Usage: "most requests that wait for one function", DefaultText: "1024", Validator: positive},
 
+		&cli.BoolFlag{Category: cluster, Name: "in-cluster", Usage: "use the cluster that this pod is in"},
+		&cli.StringFlag{Category: cluster, Name: "kubeconfig", Usage: "use the cluster of the current context in `FILE`"},
+		&cli.StringSliceFlag{Category: cluster, Name: "namespaces", Usage: "serve only these `NAMESPACES`", DefaultText: "all"},
+		&cli.StringFlag{Category: cluster, Name: "router-service", Usage: "`NAME` of the Service that Ingresses point at"},
+		&cli.StringFlag{Category: cluster, Name: "image-registry", Usage: "`PREFIX` of the built-in runtimes' images"},
+		&cli.StringFlag{Category: cluster, Name: "image-tag", Usage: "`TAG` of those images", DefaultText: "dev"},
+		&cli.StringFlag{Category: cluster, Name: "image-pull-policy", Usage: "`POLICY` for those images", DefaultText: "IfNotPresent"},
+		&cli.StringSliceFlag{Category: cluster, Name: "image-pull-secrets", Usage: "`NAMES` of pull secrets for every function's pod"},
+
 		&cli.BoolFlag{Hidden: true, Name: process.BinaryRuntimeFlag},
-		&cli.BoolFlag{Hidden: true, Name: "in-cluster"},
-		&cli.StringFlag{Hidden: true, Name: "kubeconfig"},
+		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
+		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
 		&cli.StringFlag{Hidden: true, Name: "storage-url"},
 	}
 	for _, role := range absentRoles() {
@@ -68,7 +81,7 @@ func flags(getenv func(string) string) []cli.Flag {
 	return all
 }
 
-func configFrom(command *cli.Command, log *slog.Logger) (bundle.Config, error) {
+func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
 	config := bundle.Config{
 		DataDir:         command.String("data-dir"),
 		APIServerAddr:   command.String("apiserver-addr"),
@@ -78,6 +91,9 @@ func configFrom(command *cli.Command, log *slog.Logger) (bundle.Config, error) {
 		PoolManagerURL:  command.String("poolmgr-url"),
 		RouterURL:       command.String("router-url"),
 		TokenFile:       command.String("token-file"),
+		AdminTokenFile:  command.String("admin-token-file"),
+		FetcherSettings: command.String(sidecar.SettingsFlag),
+		ShutdownDelay:   command.Duration("shutdown-delay"),
 		Node:            command.String("node"),
 		Python:          command.String("python"),
 		MaxInstances:    command.Int("max-instances"),
@@ -88,10 +104,14 @@ func configFrom(command *cli.Command, log *slog.Logger) (bundle.Config, error) {
 	if command.Args().Present() {
 		return config, fmt.Errorf("unexpected argument %q; functions are managed with the fission command, and roles are flags", command.Args().First())
 	}
-	if unusable := []string{"in-cluster", "kubeconfig", "storage-url"}; slices.ContainsFunc(unusable, command.IsSet) {
-		return config, fmt.Errorf("--%s is not supported by this version, which runs on one machine", unusable[slices.IndexFunc(unusable, command.IsSet)])
+	if command.IsSet("storage-url") {
+		return config, errors.New("--storage-url is not supported by this version, which has no storage role")
 	}
-	for _, role := range []bundle.Role{bundle.APIServer, bundle.Router, bundle.PoolManager} {
+	var err error
+	if config.Kubernetes, err = kubernetesFrom(command, getenv); err != nil {
+		return config, err
+	}
+	for _, role := range []bundle.Role{bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.Fetcher} {
 		if command.Bool(string(role)) {
 			config.Roles = append(config.Roles, role)
 		}
@@ -111,6 +131,36 @@ func configFrom(command *cli.Command, log *slog.Logger) (bundle.Config, error) {
 		config.TrustedProxies = append(config.TrustedProxies, proxies)
 	}
 	return config, nil
+}
+
+// kubernetesFrom returns nil if the flags choose no cluster.
+func kubernetesFrom(command *cli.Command, getenv func(string) string) (*bundle.Kubernetes, error) {
+	refuse := func(why string, flags ...string) error {
+		if i := slices.IndexFunc(flags, command.IsSet); i >= 0 {
+			return fmt.Errorf("--%s %s", flags[i], why)
+		}
+		return nil
+	}
+	switch file := command.String("kubeconfig"); {
+	case command.IsSet("kubeconfig") && file == "":
+		return nil, errors.New("--kubeconfig needs the name of a file")
+	case file != "" && command.Bool("in-cluster"):
+		return nil, errors.New("--kubeconfig and --in-cluster each choose a cluster; give one")
+	case file == "" && !command.Bool("in-cluster"):
+		return nil, refuse("is for Kubernetes; add --kubeconfig or --in-cluster",
+			"namespaces", "router-service", "image-registry", "image-tag", "image-pull-policy", "image-pull-secrets")
+	}
+	return &bundle.Kubernetes{
+		Kubeconfig:             command.String("kubeconfig"),
+		Namespaces:             slices.Compact(slices.Sorted(slices.Values(command.StringSlice("namespaces")))),
+		RouterService:          command.String("router-service"),
+		ImageRegistry:          command.String("image-registry"),
+		ImageTag:               command.String("image-tag"),
+		ImagePullPolicy:        command.String("image-pull-policy"),
+		ImagePullSecrets:       command.StringSlice("image-pull-secrets"),
+		FetcherImage:           getenv("FETCHER_IMAGE"),
+		FetcherImagePullPolicy: getenv("FETCHER_IMAGE_PULL_POLICY"),
+	}, refuse("has no effect on Kubernetes, where interpreters come in images; leave it out", "node", "python")
 }
 
 func parseRange(text string) (netip.Prefix, error) {

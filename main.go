@@ -12,6 +12,7 @@ import (
 	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
 
 	"github.com/urfave/cli/v3"
+	"k8s.io/klog/v2"
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/binaryenv"
@@ -43,12 +44,13 @@ func main() {
 
 func run(ctx context.Context, command *cli.Command) error {
 	if command.Bool(process.BinaryRuntimeFlag) {
-		return binaryenv.ServeInherited(ctx, os.Environ(), os.Stderr)
+		return binaryenv.ServeAsTold(ctx, os.Environ(), os.Stderr)
 	}
-	config, err := configFrom(command, slog.New(slog.NewTextHandler(impatient.Writer(os.Stderr), nil)))
+	config, err := configFrom(command, os.Getenv, slog.New(slog.NewTextHandler(impatient.Writer(os.Stderr), nil)))
 	if err != nil {
 		return err
 	}
+	klog.SetSlogLogger(config.Log)         // For what client-go has to say.
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
 	config.Environ, config.FunctionOutput = os.Environ(), impatient.Writer(os.Stdout)
 	// An output that closes must not end the platform. Instances would inherit an ignored signal.

@@ -18,7 +18,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	b := newBundle(config.withDefaults())
 	defer b.release()
-	for _, wire := range []func(context.Context) error{
+	wiring := []func(context.Context) error{
 		b.wireStore,
 		b.wireInternalListener,
 		b.wireMirror,
@@ -26,7 +26,11 @@ func Run(ctx context.Context, config Config) error {
 		b.wireRouter,
 		b.wireAPIServer,
 		b.wireAnnouncement,
-	} {
+	}
+	if b.runs(Fetcher) {
+		wiring = []func(context.Context) error{b.wireFetcher}
+	}
+	for _, wire := range wiring {
 		if err := wire(ctx); err != nil {
 			if ctx.Err() != nil {
 				return nil
@@ -35,6 +39,10 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	return runStages(ctx, b.stages, func() {
+		close(b.leaving)
+		if ctx.Err() != nil && closed(b.serving) {
+			time.Sleep(b.ShutdownDelay)
+		}
 		close(b.stopping)
 		time.AfterFunc(b.ShutdownTimeout, b.endPatience)
 	})

@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Role is a part of the platform that can run in a process of its own.
@@ -16,12 +18,14 @@ type Role string
 
 // The roles.
 const (
-	// APIServer serves the REST API. Its process owns the data directory's store.
+	// APIServer serves the REST API. Without Kubernetes, its process owns the data directory's store.
 	APIServer Role = "apiserver"
 	// Router serves functions over HTTP.
 	Router Role = "router"
 	// PoolManager runs the instances of functions.
 	PoolManager Role = "poolmgr"
+	// Fetcher is the sidecar of a function's pod. It runs alone, and only when named.
+	Fetcher Role = "fetcher"
 )
 
 // Config says which roles to run, and how. Only DataDir has no default.
@@ -30,6 +34,9 @@ type Config struct {
 	Roles []Role
 	// DataDir holds all that is stored. It is created if need be.
 	DataDir string
+	// Kubernetes, if set, has the resources and the instances. With both token files, the data
+	// directory is then not used.
+	Kubernetes *Kubernetes
 
 	// APIServerAddr, RouterAddr and InternalAddr are what the listeners bind: by default
 	// 127.0.0.1:8880, 127.0.0.1:8888 and a free loopback port. Port 0 picks a free one.
@@ -41,6 +48,11 @@ type Config struct {
 	// TokenFile holds the credential that roles use among themselves. A process with the apiserver
 	// needs none: it makes one, as role-token in the data directory.
 	TokenFile string
+	// AdminTokenFile holds the credential of users. Without it, the apiserver makes one, as
+	// admin-token in the data directory.
+	AdminTokenFile string
+	// FetcherSettings is what the pool manager tells a fetcher, in its pod's spec.
+	FetcherSettings string
 
 	// Node and Python name the interpreters, by default node and python3.
 	Node, Python string
@@ -51,7 +63,7 @@ type Config struct {
 	Environ []string
 
 	// MaxInstances bounds all instances together. The default is one for each 64 MiB of the
-	// machine's memory, from 8 to 512.
+	// machine's memory, from 8 to 512; on Kubernetes, 1000.
 	MaxInstances int
 	// QueueDepth is how many requests may wait for each function: 1024 by default.
 	QueueDepth int
@@ -59,18 +71,30 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// ShutdownTimeout is how long requests in flight get to finish: 30 seconds by default.
 	ShutdownTimeout time.Duration
+	// ShutdownDelay is how long to go on serving before that, while load balancers learn of the end.
+	ShutdownDelay time.Duration
 
 	// Log receives the platform's own messages, and FunctionOutput what functions print. Nil discards.
 	Log            *slog.Logger
 	FunctionOutput io.Writer
 }
 
-func (c *Config) runs(role Role) bool { return len(c.Roles) == 0 || slices.Contains(c.Roles, role) }
+func (c *Config) runs(role Role) bool {
+	return len(c.Roles) == 0 && role != Fetcher || slices.Contains(c.Roles, role)
+}
+
+// ownsDataDir reports whether the process keeps the store or a token there, and announces itself there.
+func (c *Config) ownsDataDir() bool {
+	return c.runs(APIServer) && (c.Kubernetes == nil || c.TokenFile == "" || c.AdminTokenFile == "")
+}
 
 func (c Config) withDefaults() Config {
 	c.APIServerAddr = cmp.Or(c.APIServerAddr, "127.0.0.1:8880")
 	c.RouterAddr = cmp.Or(c.RouterAddr, "127.0.0.1:8888")
 	c.InternalAddr = cmp.Or(c.InternalAddr, "127.0.0.1:0")
+	if c.Kubernetes != nil {
+		c.MaxInstances = cmp.Or(c.MaxInstances, 1000)
+	}
 	c.MaxInstances = cmp.Or(c.MaxInstances, int(min(max(machineMemory()>>26, 8), 512)))
 	c.QueueDepth = cmp.Or(c.QueueDepth, 1024)
 	c.ShutdownTimeout = cmp.Or(c.ShutdownTimeout, 30*time.Second)
@@ -91,14 +115,29 @@ func (c *Config) check() error {
 			faults = append(faults, fmt.Errorf(format, args...))
 		}
 	}
+	if c.runs(Fetcher) {
+		refuse(len(c.Roles) > 1, "--fetcher runs alone, in a function's pod; leave it out")
+		return errors.Join(faults...)
+	}
 	for _, role := range c.Roles {
 		refuse(role != APIServer && role != Router && role != PoolManager, "there is no role %q", role)
 	}
-	refuse(c.DataDir == "" && (c.runs(APIServer) || c.runs(PoolManager)), "there is no home directory to keep data in; give --data-dir")
-	refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
+	if k := c.Kubernetes; k == nil {
+		refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
+		refuse(c.runs(Router) && !c.runs(PoolManager) && c.PoolManagerURL == "", "the router needs a pool manager; add --poolmgr, or give --poolmgr-url")
+	} else {
+		refuse(c.APIServerURL != "", "on Kubernetes, roles read resources from the cluster; leave out --apiserver-url")
+		for _, name := range k.Namespaces {
+			refuse(len(validation.IsDNS1123Label(name)) > 0, "--namespaces: %q cannot be the name of a namespace", name)
+		}
+		for _, policy := range [][2]string{{"--image-pull-policy", k.ImagePullPolicy}, {"FETCHER_IMAGE_PULL_POLICY", k.FetcherImagePullPolicy}} {
+			refuse(!slices.Contains([]string{"", "Always", "IfNotPresent", "Never"}, policy[1]),
+				"%s is %q; it must be Always, IfNotPresent or Never", policy[0], policy[1])
+		}
+	}
+	refuse(c.DataDir == "" && (c.ownsDataDir() || c.runs(PoolManager) && c.Kubernetes == nil), "there is no home directory to keep data in; give --data-dir")
 	refuse(!c.runs(APIServer) && c.TokenFile == "",
 		"roles that run apart need a credential; give --token-file, with role-token from the apiserver's data directory")
-	refuse(c.runs(Router) && !c.runs(PoolManager) && c.PoolManagerURL == "", "the router needs a pool manager; add --poolmgr, or give --poolmgr-url")
 	for _, other := range []struct {
 		role Role
 		url  string
@@ -108,5 +147,6 @@ func (c *Config) check() error {
 	refuse(c.MaxInstances < 0, "--max-instances must be at least 1")
 	refuse(c.QueueDepth < 0, "--queue-depth must be at least 1")
 	refuse(c.ShutdownTimeout < 0, "--shutdown-timeout must not be negative")
+	refuse(c.ShutdownDelay < 0, "--shutdown-delay must not be negative")
 	return errors.Join(faults...)
 }

@@ -43,7 +43,7 @@ func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, 
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           b.turningAway(handler),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute, // Longer than load balancers keep theirs.
@@ -64,12 +64,23 @@ func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, 
 	return nil
 }
 
+// turningAway asks callers not to reuse their connections once the bundle is leaving. They then move
+// on between two requests; closing an idle connection from this end could cross one.
+func (b *bundle) turningAway(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if closed(b.leaving) {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
 // wireInternalListener adds the listener for probes and for calls between roles.
 func (b *bundle) wireInternalListener(context.Context) (err error) {
 	mux := chi.NewRouter()
 	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.Get("/readyz", httpapi.Handle(b.Log, func(w http.ResponseWriter, _ *http.Request) error {
-		if !closed(b.serving) || closed(b.stopping) {
+		if !closed(b.serving) || closed(b.leaving) {
 			return httpapi.Unavailablef("starting or stopping")
 		}
 		fmt.Fprintln(w, "ok")

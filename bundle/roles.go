@@ -5,22 +5,20 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"runtime"
 	"slices"
 
 	"github.com/go-chi/chi/v5"
 
 	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
-	"example.com/fission-bundle/fetcher"
 	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/election"
+	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/remote"
-	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
-	"example.com/fission-bundle/poolmgr"
 	"example.com/fission-bundle/router"
 )
 
@@ -32,10 +30,15 @@ type bundle struct {
 	dir      datadir.Dir
 	stages   []stage
 	cleanups []func()
-	// stopping is closed when shutdown begins, and patience ends when its time is up.
-	stopping    chan struct{}
-	patience    context.Context
-	endPatience func()
+	// leaving is closed when the bundle is told to stop, and stopping when it does. patience ends
+	// when the time for that is up.
+	leaving, stopping chan struct{}
+	patience          context.Context
+	endPatience       func()
+
+	// cluster and election are nil without Kubernetes.
+	cluster  *kube.Cluster
+	election *election.Election
 
 	client                *client.Client
 	adminToken, roleToken string
@@ -53,7 +56,8 @@ type bundle struct {
 }
 
 func newBundle(config Config) *bundle {
-	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir), stopping: make(chan struct{}), serving: make(chan struct{})}
+	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir),
+		leaving: make(chan struct{}), stopping: make(chan struct{}), serving: make(chan struct{})}
 	b.patience, b.endPatience = context.WithCancel(context.Background())
 	b.atExit(b.endPatience)
 	return b
@@ -82,42 +86,6 @@ func (b *bundle) release() {
 func (b *bundle) wireMirror(context.Context) error {
 	b.mirror = mirror.New(b.client, b.Log)
 	b.addInstant("mirror", b.mirror.Run)
-	return nil
-}
-
-func (b *bundle) wirePoolManager(context.Context) error {
-	if !b.runs(PoolManager) {
-		listener, err := b.clientOf("--poolmgr-url", b.PoolManagerURL)
-		b.poolManager = remote.PoolManagerAt(listener)
-		b.dialPoolManager = func(ctx context.Context) (lease.Conn, error) { return lease.Dial(ctx, listener) }
-		return err
-	}
-	unlock, err := b.dir.LockScratch()
-	if err != nil {
-		return err
-	}
-	b.atExit(unlock)
-	processes, err := process.New(process.Config{
-		Scratch: b.dir.Scratch(), Node: b.Node, Python: b.Python, Bundle: b.Executable,
-		Environ: b.Environ, Output: b.FunctionOutput, NewFetcher: fetcher.New,
-	})
-	if err != nil {
-		return err
-	}
-	b.atExit(func() { b.warnOf("cannot remove the instances' files", processes.Close()) })
-
-	manager := poolmgr.New(poolmgr.Config{
-		Mirror: b.mirror, Runner: processes, Log: b.Log,
-		MaxInstances: b.MaxInstances, MaxStarting: 2 * runtime.GOMAXPROCS(0), DrainTimeout: b.ShutdownTimeout,
-	})
-	b.add("poolmgr", manager.Run)
-	remote.MountPoolManager(b.internal, b.Log, manager, manager.Serve)
-	b.poolManager = manager
-	b.dialPoolManager = func(context.Context) (lease.Conn, error) {
-		near, far := lease.Pipe()
-		go manager.Serve(far)
-		return near, nil
-	}
 	return nil
 }
 
@@ -156,9 +124,13 @@ func (b *bundle) wireRouter(context.Context) error {
 
 func (b *bundle) wireAPIServer(context.Context) (err error) {
 	if b.runs(APIServer) {
+		routerURL := b.urls.router
+		if b.cluster != nil && b.Kubernetes.Kubeconfig == "" { // A pod's address is of no use to callers.
+			routerURL = ""
+		}
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
-			PoolManager: b.poolManager, Invoke: b.invoke, RouterURL: b.urls.router,
+			PoolManager: b.poolManager, Invoke: b.invoke, RouterURL: routerURL,
 			Stopping: b.stopping, Log: b.Log,
 		}), nil)
 	}
@@ -178,11 +150,14 @@ func (b *bundle) wireAnnouncement(context.Context) error {
 		close(b.serving)
 		var where []any
 		if b.runs(APIServer) {
+			where = append(where, "apiserver", b.urls.apiserver)
+		}
+		if b.ownsDataDir() {
 			if err := b.dir.Announce(datadir.Connection{APIServer: b.urls.apiserver, Router: b.urls.router, Token: b.adminToken}); err != nil {
 				return err
 			}
 			defer func() { b.warnOf("cannot remove connection.json", b.dir.Withdraw()) }()
-			where = append(where, "apiserver", b.urls.apiserver, "data", b.DataDir)
+			where = append(where, "data", b.DataDir)
 		}
 		if b.runs(Router) {
 			where = append(where, "router", b.urls.router)

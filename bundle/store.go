@@ -19,32 +19,50 @@ func (b *bundle) wireStore(ctx context.Context) (err error) {
 			return fmt.Errorf("--token-file: %w", err)
 		}
 	}
-	if b.runs(APIServer) {
+	if b.AdminTokenFile != "" {
+		if b.adminToken, err = datadir.ReadToken(b.AdminTokenFile); err != nil {
+			return fmt.Errorf("--admin-token-file: %w", err)
+		}
+	}
+	if b.ownsDataDir() {
+		if err := b.takeDataDir(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case b.Kubernetes != nil:
+		return b.joinCluster(ctx)
+	case b.runs(APIServer):
 		return b.openStore(ctx)
 	}
 	return b.joinAPIServer(ctx)
 }
 
-func (b *bundle) openStore(ctx context.Context) error {
+// takeDataDir locks it, and has it supply the tokens that no file was given for.
+func (b *bundle) takeDataDir() error {
 	unlock, err := b.dir.LockStore()
 	if err != nil {
 		return err
 	}
 	b.atExit(unlock)
+	err = b.dir.Withdraw() // A bundle that was killed leaves connection.json behind.
+	if err == nil && b.adminToken == "" {
+		b.adminToken, err = b.dir.AdminToken()
+	}
+	if err == nil && b.roleToken == "" {
+		b.roleToken, err = b.dir.RoleToken()
+	}
+	return err
+}
+
+func (b *bundle) openStore(ctx context.Context) error {
 	store, err := sqlite.Open(ctx, b.dir.Database())
 	if err != nil {
 		return err
 	}
 	b.atExit(func() { b.warnOf("cannot close the store", store.Close()) })
 	b.client = client.Over(store)
-
-	if err := b.dir.Withdraw(); err != nil { // A bundle that was killed leaves it behind.
-		return err
-	}
-	if b.adminToken, err = b.dir.AdminToken(); err == nil && b.roleToken == "" {
-		b.roleToken, err = b.dir.RoleToken()
-	}
-	return err
+	return nil
 }
 
 // joinAPIServer fails only on a wrong token. An apiserver that is not up yet is waited for.

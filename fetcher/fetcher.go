@@ -18,6 +18,8 @@ import (
 	"example.com/fission-bundle/internal/runner"
 )
 
+var errUsed = errors.New("this instance has already been specialized")
+
 type fetcher struct {
 	site runner.Site
 	used atomic.Bool
@@ -28,7 +30,7 @@ func New(site runner.Site) runner.Fetcher { return &fetcher{site: site} }
 
 func (f *fetcher) Specialize(ctx context.Context, s runner.Specialization) error {
 	if f.used.Swap(true) {
-		return errors.New("this instance has already been specialized")
+		return errUsed
 	}
 	defer f.site.Runtime.Close()
 	s.Load.FilePath = filepath.Join(f.site.CodeRoot, runner.CodeName(s.Load.EnvVersion))

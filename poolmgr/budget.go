@@ -32,7 +32,7 @@ func (m *Manager) shortfall() int {
 // among functions' instances it needs fresh news of their use, so it asks the routers, whose
 // answer leads to evict.
 func (m *Manager) makeRoom() {
-	for _, p := range m.pools {
+	for p := range m.tended {
 		for len(p.spares) > 0 && m.shortfall() > 0 {
 			m.retire(p.spares[0], inHaste)
 		}

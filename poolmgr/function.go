@@ -17,10 +17,12 @@ type function struct {
 	object  *types.Function
 	invalid *mirror.Problem
 	deleted bool
-	// pool and code are nil while what the function refers to does not exist.
-	pool *pool
-	code *storedPackage
-	// revision is empty while the function has a problem.
+	// environment and code are nil while what the function refers to does not exist.
+	environment *pool
+	code        *storedPackage
+	// pool is where its runtimes come from: the environment's, or one of its own. It is nil, and
+	// revision is empty, while the function has a problem.
+	pool     *pool
 	revision string
 
 	// instances are loading or ready, all with the current revision, oldest first.
@@ -33,6 +35,8 @@ type function struct {
 	loadFailure loadFailure
 	// crashes spaces the restarts that only the minimum scale asks for.
 	crashes backoff
+	// killed says why an instance of this revision was killed, if one was.
+	killed *mirror.Problem
 }
 
 // loadFailure is the latest failure to load. Until its backoff ends, requests get it as their answer.
@@ -51,19 +55,22 @@ func (fn *function) packageKey() mirror.Key {
 	return mirror.Key{Namespace: fn.key.Namespace, Name: fn.object.Spec.Package.PackageRef.Name}
 }
 
+// isImage reports whether the function is a container image, with no environment or package.
+func (fn *function) isImage() bool { return fn.object.Spec.Executor() == types.ExecutorContainer }
+
 // problem is why the stored resources give the function nothing to run, or nil.
 func (fn *function) problem() *mirror.Problem {
 	switch {
 	case fn.invalid != nil:
 		return fn.invalid
-	case fn.object.Spec.Executor() == types.ExecutorContainer:
-		return &mirror.Problem{Reason: types.ReasonUnsupported, Message: "this version cannot run container images as functions"}
-	case fn.pool == nil:
+	case fn.isImage():
+		return nil
+	case fn.environment == nil:
 		name := fn.object.Spec.Environment.Name
 		return &mirror.Problem{Reason: types.ReasonEnvironmentNotFound, Message: fmt.Sprintf(
 			"environment %q does not exist in namespace %q; create it with: fission env create --name %s --image IMAGE", name, fn.key.Namespace, name)}
-	case fn.pool.invalid != nil:
-		return fn.pool.problemForFunctions()
+	case fn.environment.invalid != nil:
+		return fn.environment.problemForFunctions()
 	}
 	return fn.packageProblem()
 }

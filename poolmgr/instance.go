@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
 )
@@ -32,6 +31,7 @@ const (
 	ready
 	draining // It has loans out, and gets no more.
 	stopping
+	handedOver // It is the next leader's.
 )
 
 // urgency is the longest that a retired instance may take to exit, whatever its environment allows.
@@ -66,6 +66,20 @@ type instance struct {
 	fault string
 }
 
+// enrol follows an instance to its end.
+func (m *Manager) enrol(started runner.Instance, p *pool, at time.Time) *instance {
+	inst := &instance{Instance: started, pool: p, started: at}
+	m.instances.Insert(inst)
+	m.tasks.Go(func() {
+		if inst.AwaitNotice() {
+			m.event(func() { m.replace(inst, gracefully) })
+		}
+		how := inst.Wait()
+		m.event(func() { m.ended(inst, how) })
+	})
+	return inst
+}
+
 // idle reports whether the instance is ready, and had no request when routers last reported.
 func (inst *instance) idle() bool {
 	return inst.state == ready && !slices.ContainsFunc(inst.loans, func(l *loan) bool { return l.busy })
@@ -85,14 +99,15 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	request := runner.Specialization{
 		Load: types.FunctionLoadRequest{
 			FunctionName: fn.object.Spec.Package.FunctionName,
-			EnvVersion:   inst.pool.env.Spec.Version,
 			FunctionMetadata: &metav1.ObjectMeta{
 				Name: fn.key.Name, Namespace: fn.key.Namespace, UID: fn.object.UID,
 				ResourceVersion: fn.object.ResourceVersion, Generation: fn.object.Generation, Labels: fn.object.Labels,
 			},
 		},
-		Deployment:  fn.code.object.Spec.Deployment,
-		KeepArchive: inst.pool.env.Spec.KeepArchive,
+		Revision: fn.revision,
+	}
+	if env := inst.pool.env; env != nil {
+		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment
 	}
 	m.tasks.Go(func() {
 		defer abort()
@@ -126,7 +141,7 @@ func (m *Manager) finishLoading(inst *instance, err error) {
 	if fn.loadFailure.problem == nil {
 		m.config.Log.Warn("a function's code did not load", "function", fn.key.String(), "error", err)
 	}
-	fn.loadFailure.problem = &mirror.Problem{Reason: types.ReasonLoadFailed, Message: err.Error()}
+	fn.loadFailure.problem = problemOf(err, types.ReasonLoadFailed)
 	fn.loadFailure.fail(maxLoadBackoff)
 	m.status.functions.Review(fn.key)
 }
@@ -147,10 +162,20 @@ func (m *Manager) retire(inst *instance, within urgency) {
 		if within >= inst.urgency {
 			return
 		}
+	case handedOver:
+		return
 	}
 	inst.state, inst.urgency = draining, within
 	inst.recallLoans()
 	m.stopIfDrained(inst)
+}
+
+// replace retires an instance, and sees to another if its function needs one.
+func (m *Manager) replace(inst *instance, within urgency) {
+	m.retire(inst, within)
+	if inst.fn != nil {
+		m.serve(inst.fn)
+	}
 }
 
 func (m *Manager) stopIfDrained(inst *instance) {
@@ -162,22 +187,19 @@ func (m *Manager) stopIfDrained(inst *instance) {
 		inst.spent = false
 		inst.fn.spent--
 	}
-	grace := min(inst.pool.env.Spec.GracePeriod(), time.Duration(inst.urgency))
-	if grace <= 0 {
+	if grace := min(inst.pool.template().GracePeriod(), time.Duration(inst.urgency)); grace > 0 {
+		inst.Terminate(grace)
+	} else {
 		inst.Kill()
-		return
 	}
-	inst.Terminate()
-	m.tasks.Go(func() {
-		defer time.AfterFunc(grace, inst.Kill).Stop()
-		_ = inst.Wait() // ended reports it.
-	})
 }
 
 // ended handles the end of an instance, whoever caused it.
 func (m *Manager) ended(inst *instance, how error) {
 	m.instances.Delete(inst)
 	switch {
+	case inst.state == handedOver:
+		return
 	case inst.state == loading:
 		return // Its loading ends too, with the reason.
 	case inst.state == warm:
@@ -193,10 +215,11 @@ func (m *Manager) ended(inst *instance, how error) {
 			inst.fn.crashes.fail(maxLoadBackoff)
 		}
 	}
-	m.retire(inst, atOnce)
-	if inst.fn != nil {
-		m.serve(inst.fn)
+	if fn, end := inst.fn, problemOf(how, ""); end.Reason != "" && fn != nil && inst.revision == fn.revision {
+		fn.killed = end
+		m.status.functions.Review(fn.key)
 	}
+	m.replace(inst, atOnce)
 }
 
 func remove[T comparable](list []T, item T) []T {

@@ -3,6 +3,7 @@ package poolmgr
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.com/fission-bundle/internal/lease"
@@ -24,6 +25,8 @@ type loan struct {
 	slots    int
 	granted  time.Time
 	overflow bool
+	// standIn is set if the loan is no lease, but covers any that the router has from an earlier leader.
+	standIn bool
 	// busy is what the router last reported, at the time in reported. A new loan counts as busy.
 	busy     bool
 	reported time.Time
@@ -47,6 +50,11 @@ func (inst *instance) recallLoans() {
 	}
 }
 
+// unaccounted reports whether a router may hold leases on the instance that it has not yet told of.
+func (inst *instance) unaccounted() bool {
+	return slices.ContainsFunc(inst.loans, func(l *loan) bool { return l.standIn })
+}
+
 // lent counts recalled loans too: their requests may still be running.
 func (inst *instance) lent() (slots int) {
 	for _, l := range inst.loans {
@@ -68,18 +76,18 @@ func (fn *function) held(r *router) (slots int) {
 }
 
 // overflows reports whether the function's instances now share requests. Fission does not limit the
-// requests of a newdeploy instance, so one with no requestsPerPod of its own must not make callers
-// queue once it has reached its maximum scale.
+// requests of a newdeploy or container instance, so one with no requestsPerPod of its own must not
+// make callers queue once it has reached its maximum scale.
 func (fn *function) overflows() bool {
 	spec := &fn.object.Spec
-	return spec.Executor() == types.ExecutorNewDeploy && spec.RequestsPerPod <= 1 && !spec.OnceOnly &&
+	return spec.Executor() != types.ExecutorPoolManager && spec.RequestsPerPod <= 1 && !spec.OnceOnly &&
 		fn.count(ready) >= spec.MaxInstances()
 }
 
-// leastLent returns the ready instance with the fewest slots out, the oldest among equals, or nil.
+// leastLent returns the instance that can be lent with the fewest slots out, the oldest among equals, or nil.
 func (fn *function) leastLent() (least *instance) {
 	for _, inst := range fn.instances {
-		if inst.state == ready && (least == nil || inst.lent() < least.lent()) {
+		if inst.state == ready && !inst.unaccounted() && (least == nil || inst.lent() < least.lent()) {
 			least = inst
 		}
 	}
@@ -150,17 +158,28 @@ func (m *Manager) lendMinimum(fn *function) {
 	}
 }
 
-func (m *Manager) grant(r *router, inst *instance, slots int) *loan {
+func (m *Manager) newLeaseID(inst *instance) lease.ID {
 	m.serial++
-	l := &loan{id: lease.ID(fmt.Sprintf("%s/%d", inst.Name(), m.serial)), router: r, instance: inst, slots: slots, granted: time.Now(), busy: true}
+	return lease.ID(fmt.Sprintf("%s/%d", inst.Name(), m.serial))
+}
+
+func (m *Manager) record(r *router, inst *instance, id lease.ID, slots int) *loan {
+	l := &loan{id: id, router: r, instance: inst, slots: slots, granted: time.Now(), busy: true}
 	inst.loans = append(inst.loans, l)
-	r.loans[l.id] = l
+	r.loans[id] = l
+	return l
+}
+
+func (m *Manager) grant(r *router, inst *instance, slots int) *loan {
+	l := m.record(r, inst, m.newLeaseID(inst), slots)
 	fn := inst.fn.object
 	if want, wanted := r.wants[fn.UID]; wanted {
 		want.served = l.granted
 		r.wants[fn.UID] = want
 	}
-	r.send(lease.Message{Grant: &lease.Grant{Lease: l.id, Function: fn.UID, Endpoint: inst.Endpoint(), Slots: slots, Once: fn.Spec.OnceOnly}})
+	r.send(lease.Message{Grant: &lease.Grant{
+		Lease: l.id, Function: fn.UID, Instance: inst.Name(), Endpoint: inst.Endpoint(), Slots: slots, Once: fn.Spec.OnceOnly,
+	}})
 	return l
 }
 
@@ -174,6 +193,9 @@ func (m *Manager) rebalance(fn *function) {
 	held := fn.held(needy)
 	var choice *loan
 	for _, inst := range fn.instances {
+		if inst.unaccounted() {
+			continue // What came back could not be lent.
+		}
 		for _, l := range inst.loans {
 			if !l.recalled.IsZero() && !l.overdue() {
 				return // One is on its way back.
@@ -194,6 +216,9 @@ func (m *Manager) rebalance(fn *function) {
 // note records a router's news of a loan.
 func (l *loan) note(use lease.Use) {
 	l.busy, l.reported = use.Busy, time.Now()
+	if use.Closed && l.recalled.IsZero() {
+		l.recalled = l.reported
+	}
 	if used := l.reported.Add(-use.Idle); used.After(l.instance.lastUsed) {
 		l.instance.lastUsed = used
 	}

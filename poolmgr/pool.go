@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/fission-bundle/internal/mirror"
@@ -13,22 +12,23 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-const (
-	// refillDelay keeps a starting interpreter off the processor while the request that emptied its
-	// place in the pool is answered.
-	refillDelay     = 25 * time.Millisecond
-	startTimeout    = 2 * time.Minute
-	maxStartBackoff = 15 * time.Second
-)
+const maxStartBackoff = 15 * time.Second
 
-// pool is an environment's warm runtimes. A change to the runtime makes a new pool.
+// pool is the warm runtimes of one template: an environment's, or that of a function which needs
+// its own. A change to the template makes a new pool.
 type pool struct {
-	key     mirror.Key
-	env     *types.Environment
+	// key is the environment's. It has no name, and env is nil, for a function that is an image.
+	key mirror.Key
+	env *types.Environment
+	// owner is nil for an environment's pool. A function's keeps no runtimes in stock.
+	owner   *function
 	digest  string
 	invalid *mirror.Problem
 	// checked is set once the runner has said whether it can start the runtime.
 	checked bool
+	// closed ends when the pool has been replaced, or is no longer needed.
+	closed context.Context
+	close  func()
 
 	spares   []*instance // Oldest first.
 	starting int
@@ -41,73 +41,57 @@ type pool struct {
 	retry   backoff
 }
 
+func newPool(key mirror.Key, digest string) *pool {
+	p := &pool{key: key, digest: digest}
+	p.closed, p.close = context.WithCancel(context.Background())
+	return p
+}
+
+// closePool stops a pool's warm runtimes, and those that are starting.
+func (m *Manager) closePool(p *pool) {
+	p.close()
+	m.tended.Delete(p)
+	for len(p.spares) > 0 {
+		m.retire(p.spares[0], inHaste)
+	}
+}
+
+func (p *pool) template() runner.Template {
+	t := runner.Template{Environment: p.env, Digest: p.digest}
+	if p.owner != nil {
+		t.Function = p.owner.object
+	}
+	return t
+}
+
+func (p *pool) size() int {
+	if p.owner != nil {
+		return 0
+	}
+	return max(p.env.Spec.WarmInstances(), 0)
+}
+
 func (p *pool) problem() *mirror.Problem { return cmp.Or(p.invalid, p.failure) }
 
 func (p *pool) problemForFunctions() *mirror.Problem {
 	problem := p.problem()
-	if problem == nil {
-		return nil
+	if problem == nil || p.owner != nil {
+		return problem
 	}
-	return &mirror.Problem{Reason: types.ReasonRuntimeUnavailable, Message: fmt.Sprintf("environment %q is not ready: %s", p.key.Name, problem.Message)}
-}
-
-// supply starts runtimes: first for the functions that wait for one, then to refill the pools.
-func (m *Manager) supply() {
-	if !m.running() {
-		return
+	reason := problem.Reason
+	if p.invalid != nil {
+		reason = types.ReasonRuntimeUnavailable
 	}
-	promised := map[*pool]int{}
-	for _, fn := range m.hungriest() {
-		for range fn.lacks {
-			if promised[fn.pool]++; promised[fn.pool] <= fn.pool.starting {
-				continue
-			}
-			if m.starting >= m.config.MaxStarting {
-				return
-			}
-			if m.room() <= 0 {
-				m.makeRoom()
-				return
-			}
-			m.start(fn.pool)
-		}
-	}
-	for _, p := range m.pools {
-		// Half the starts stay free for requests.
-		for p.wantsRefill(promised[p]) && m.room() > 0 && m.starting < divideUp(m.config.MaxStarting, 2) {
-			m.start(p)
-		}
-	}
-}
-
-func (p *pool) wantsRefill(promised int) bool {
-	switch {
-	case p.invalid != nil || !p.checked || time.Now().Before(p.quietUntil):
-		return false
-	case p.failure != nil:
-		return p.starting == 0 && !p.retry.waiting() // A trial, whatever the pool's size.
-	}
-	return len(p.spares)+p.starting-promised < p.env.Spec.WarmInstances()
-}
-
-// hungriest lists the functions that wait for a runtime, those with the fewest instances first.
-func (m *Manager) hungriest() []*function {
-	hungry := m.hungry.UnsortedList()
-	slices.SortFunc(hungry, func(a, b *function) int {
-		return cmp.Or(cmp.Compare(len(a.instances), len(b.instances)), a.hungrySince.Compare(b.hungrySince))
-	})
-	return hungry
-}
-
-func (m *Manager) delayRefill(p *pool, delay time.Duration) {
-	p.quietUntil = time.Now().Add(delay)
-	time.AfterFunc(delay, func() { m.event(func() {}) })
+	return &mirror.Problem{Reason: reason, Message: fmt.Sprintf("environment %q is not ready: %s", p.key.Name, problem.Message)}
 }
 
 // trim stops the runtimes that were started for a demand which has passed, or for a larger pool.
 func (m *Manager) trim(p *pool) {
-	for len(p.spares) > max(p.env.Spec.WarmInstances(), 0) {
+	for len(p.spares) > p.size() {
 		m.retire(p.spares[len(p.spares)-1], inHaste)
+	}
+	if p.owner != nil && p.starting == 0 && p.failure == nil {
+		m.tended.Delete(p)
 	}
 }
 
@@ -116,79 +100,60 @@ func (m *Manager) check(p *pool) {
 	if !m.running() || p.checked {
 		return
 	}
-	ctx, env := m.life, p.env
+	ctx, template := m.life, p.template()
 	m.tasks.Go(func() {
-		err := m.config.Runner.Check(ctx, env)
+		err := m.config.Runner.Check(ctx, template)
 		m.event(func() {
 			p.checked = true
-			m.status.environments.Review(p.key)
 			if err != nil {
 				m.setFailure(p, err)
 			}
+			m.reviewUsers(p)
 		})
 	})
-}
-
-func (m *Manager) start(p *pool) {
-	p.starting++
-	m.starting++
-	life, env, secondChance := m.life, p.env, p.suspect
-	m.tasks.Go(func() {
-		ctx, cancel := context.WithTimeoutCause(life, startTimeout, errors.New("it did not answer within "+startTimeout.String()))
-		started, err := m.config.Runner.Start(ctx, env)
-		cancel()
-		var inst *instance
-		m.event(func() {
-			p.starting--
-			m.starting--
-			if p.suspect = err != nil; err == nil {
-				inst = m.admit(p, started)
-			} else if secondChance || p.failure != nil {
-				m.setFailure(p, err)
-			}
-		})
-		if inst != nil {
-			how := inst.Wait()
-			m.event(func() { m.ended(inst, how) })
-		}
-	})
-}
-
-// admit puts a runtime that has started into its pool, and offers it to the functions that wait.
-func (m *Manager) admit(p *pool, started runner.Instance) *instance {
-	inst := &instance{Instance: started, pool: p, started: time.Now()}
-	m.instances.Insert(inst)
-	p.spares = append(p.spares, inst)
-	if !m.running() || m.pools[p.key] != p {
-		m.retire(inst, inHaste)
-		return inst
-	}
-	m.setFailure(p, nil)
-	for _, fn := range m.hungriest() {
-		if fn.pool == p && len(p.spares) > 0 {
-			m.serve(fn)
-		}
-	}
-	return inst
 }
 
 // setFailure records why a pool's runtime cannot start, or with nil that it can.
 func (m *Manager) setFailure(p *pool, err error) {
-	if !m.running() || err == nil && p.failure == nil {
+	if !m.running() || p.closed.Err() != nil || err == nil && p.failure == nil {
 		return
 	}
 	if err == nil {
 		p.failure, p.retry = nil, backoff{}
 	} else {
-		if p.retry.fail(maxStartBackoff); p.failure != nil {
-			return // The first reason stands: a text that differs each time would rewrite every status.
+		failure := problemOf(err, types.ReasonRuntimeUnavailable)
+		if p.retry.fail(maxStartBackoff); p.failure != nil && p.failure.Reason == failure.Reason {
+			return // The first text stands: one that differs each time would rewrite every status.
 		}
-		m.config.Log.Warn("an environment's runtime cannot start", "environment", p.key.String(), "error", err)
-		p.failure = &mirror.Problem{Reason: types.ReasonRuntimeUnavailable, Message: err.Error()}
+		if p.owner != nil {
+			m.config.Log.Warn("a function's instances cannot start", "function", p.owner.key.String(), "error", err)
+		} else {
+			m.config.Log.Warn("an environment's runtime cannot start", "environment", p.key.String(), "error", err)
+		}
+		p.failure = failure
+		m.tended.Insert(p)
 	}
-	m.status.environments.Review(p.key)
-	for fn := range m.byEnvironment[p.key] {
+	m.reviewUsers(p)
+}
+
+// reviewUsers follows a change in what is known of a pool.
+func (m *Manager) reviewUsers(p *pool) {
+	users := []*function{p.owner}
+	if p.owner == nil {
+		m.status.environments.Review(p.key)
+		users = m.byEnvironment[p.key].UnsortedList()
+	}
+	for _, fn := range users {
 		m.status.functions.Review(fn.key)
 		m.serve(fn)
 	}
+}
+
+// problemOf gives an error the reason that the runner has named, or else the usual one.
+func problemOf(err error, usual string) *mirror.Problem {
+	problem := &mirror.Problem{Reason: usual, Message: err.Error()}
+	if failure, named := errors.AsType[*runner.Failure](err); named {
+		problem.Reason = failure.Reason
+	}
+	return problem
 }

@@ -5,13 +5,16 @@ package poolmgr
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"sync"
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
@@ -31,7 +34,11 @@ type Config struct {
 	MaxStarting int
 	// DrainTimeout is how long Run waits, when it ends, for routers to return their leases.
 	DrainTimeout time.Duration
-	Log          *slog.Logger
+	// Campaign, if set, makes this manager one of several that take turns, and pass their instances
+	// on. Until ctx ends, it calls lead for each term that this one wins, with what lead returned
+	// to the previous leader.
+	Campaign func(ctx context.Context, lead func(term context.Context, predecessor []byte) (successor []byte))
+	Log      *slog.Logger
 }
 
 // Manager is the pool manager.
@@ -46,9 +53,15 @@ type Manager struct {
 	tasks  sync.WaitGroup
 
 	mu sync.Mutex
-	// life is nil before Run has read all resources, and has ended once Run is stopping.
-	life      context.Context
+	// life lasts while this manager is in charge of instances, and is nil before it first is.
+	life context.Context
+	// inOffice is closed when life begins, and replaced when the manager steps down.
+	inOffice chan struct{}
+	// gathered is when routers have had time to come over from the previous leader.
+	gathered time.Time
+	// pools are the environments'. They are tended, as are functions' own while something goes on in them.
 	pools     map[mirror.Key]*pool
+	tended    sets.Set[*pool]
 	packages  map[mirror.Key]*storedPackage
 	functions map[mirror.Key]*function
 	byUID     map[k8stypes.UID]*function
@@ -59,10 +72,11 @@ type Manager struct {
 	// hungry functions wait for a warm runtime.
 	hungry    sets.Set[*function]
 	instances sets.Set[*instance]
-	starting  int
-	routers   map[string]*router
-	surveyed  time.Time
-	// serial numbers leases and syncs.
+	// Of the runtimes that are starting, the stalled ones take no processor time, and hold up no others.
+	starting, stalled int
+	routers           map[string]*router
+	surveyed          time.Time
+	// serial numbers leases and syncs. It starts at random, to be apart from other managers'.
 	serial uint64
 }
 
@@ -71,7 +85,10 @@ func New(config Config) *Manager {
 	m := &Manager{
 		config:        config,
 		view:          config.Mirror.View(),
+		inOffice:      make(chan struct{}),
+		serial:        rand.Uint64() >> 16,
 		pools:         map[mirror.Key]*pool{},
+		tended:        sets.New[*pool](),
 		packages:      map[mirror.Key]*storedPackage{},
 		functions:     map[mirror.Key]*function{},
 		byUID:         map[k8stypes.UID]*function{},
@@ -89,23 +106,40 @@ func New(config Config) *Manager {
 	return m
 }
 
-// Run manages instances until ctx ends, and returns when they have all ended. It calls ready once
-// it has read all resources.
+// Run manages instances until ctx ends, and returns when they have all ended or been handed over.
+// It calls ready once it has read all resources.
 func (m *Manager) Run(ctx context.Context, ready func()) error {
 	if m.view.AwaitFilled(ctx) != nil {
 		return nil
 	}
+	ready()
+	if m.config.Campaign != nil {
+		m.config.Campaign(ctx, m.lead)
+	} else {
+		m.manage(ctx, func() {})
+		m.shutDown()
+	}
+	return nil
+}
+
+// manage is in charge of instances until ctx ends. It begins with a call of first, under the lock.
+func (m *Manager) manage(ctx context.Context, first func()) {
 	m.status.start(ctx, &m.tasks)
 	m.event(func() {
 		m.life = ctx
-		for _, p := range m.pools {
+		first()
+		for key, p := range m.pools {
+			m.status.environments.Review(key)
 			m.check(p)
 		}
-		for _, fn := range m.functions {
-			m.serve(fn)
+		for key := range m.packages {
+			m.status.packages.Review(key)
 		}
+		for _, fn := range m.functions {
+			m.resolve(fn)
+		}
+		close(m.inOffice)
 	})
-	ready()
 
 	ticks := time.NewTicker(tickInterval)
 	defer ticks.Stop()
@@ -116,8 +150,20 @@ func (m *Manager) Run(ctx context.Context, ready func()) error {
 		case <-ctx.Done():
 		}
 	}
-	m.shutDown()
-	return nil
+}
+
+// awaitOffice is for callers that have heard of this manager's election before it has adopted the instances.
+func (m *Manager) awaitOffice(ctx context.Context) error {
+	m.mu.Lock()
+	inOffice := m.inOffice
+	m.mu.Unlock()
+	select {
+	case <-inOffice:
+		return nil
+	case <-ctx.Done():
+	case <-time.After(lease.Period):
+	}
+	return errors.New("this pool manager is not in charge of instances at the moment")
 }
 
 func (m *Manager) event(update func()) {
@@ -130,8 +176,11 @@ func (m *Manager) event(update func()) {
 func (m *Manager) running() bool { return m.life != nil && m.life.Err() == nil }
 
 func (m *Manager) tick() {
+	if !m.running() {
+		return
+	}
 	m.expireRouters()
-	for _, p := range m.pools {
+	for p := range m.tended {
 		m.trim(p)
 	}
 	for fn := range m.active {

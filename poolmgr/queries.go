@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
@@ -15,6 +16,9 @@ import (
 func (m *Manager) Sync(ctx context.Context, change mirror.Change) error {
 	if err := m.view.Await(ctx, change); err != nil {
 		return fmt.Errorf("the pool manager has not seen it: %w", err)
+	}
+	if err := m.awaitRouters(ctx); err != nil {
+		return err
 	}
 	var serial uint64
 	asked := map[*router]chan struct{}{}
@@ -44,8 +48,27 @@ func (m *Manager) Sync(ctx context.Context, change mirror.Change) error {
 	return nil
 }
 
+// awaitRouters keeps a new leader from taking the routers that have not yet come over for absent.
+func (m *Manager) awaitRouters(ctx context.Context) error {
+	if err := m.awaitOffice(ctx); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	gathered := m.gathered
+	m.mu.Unlock()
+	select {
+	case <-time.After(time.Until(gathered)):
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("the pool manager has only just taken over: %w", ctx.Err())
+	}
+}
+
 // Instances lists the instances that have started and have not been told to stop, oldest first.
-func (m *Manager) Instances(_ context.Context, filter wire.InstanceFilter) ([]wire.Instance, error) {
+func (m *Manager) Instances(ctx context.Context, filter wire.InstanceFilter) ([]wire.Instance, error) {
+	if err := m.awaitOffice(ctx); err != nil {
+		return nil, err
+	}
 	states := map[state]wire.InstanceState{
 		warm: wire.InstanceWarm, loading: wire.InstanceLoading, ready: wire.InstanceReady, draining: wire.InstanceDraining,
 	}
@@ -57,6 +80,9 @@ func (m *Manager) Instances(_ context.Context, filter wire.InstanceFilter) ([]wi
 		item := wire.Instance{
 			Name: inst.Name(), Namespace: inst.pool.key.Namespace, Environment: inst.pool.key.Name,
 			Revision: inst.revision, State: states[inst.state], PID: inst.PID(), Started: inst.started,
+		}
+		if at := inst.Endpoint(); at.Network == "tcp" {
+			item.Address = at.Address
 		}
 		if inst.fn != nil {
 			item.Function = inst.fn.key.Name
@@ -72,6 +98,9 @@ func (m *Manager) Instances(_ context.Context, filter wire.InstanceFilter) ([]wi
 
 // Checks reports on the manager, the routers and the runner.
 func (m *Manager) Checks(ctx context.Context) ([]wire.Check, error) {
+	if err := m.awaitRouters(ctx); err != nil {
+		return nil, err
+	}
 	m.mu.Lock()
 	connected := 0
 	for _, r := range m.routers {

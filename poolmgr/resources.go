@@ -45,15 +45,14 @@ func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
 	}
 	if p != nil && (env == nil || runtimeDigest(env) != p.digest) {
 		delete(m.pools, key)
-		for len(p.spares) > 0 {
-			m.retire(p.spares[0], inHaste)
-		}
+		m.closePool(p)
 		p = nil
 	}
 	if env != nil {
 		if p == nil {
-			p = &pool{key: key, digest: runtimeDigest(env)}
+			p = newPool(key, runtimeDigest(env))
 			m.pools[key] = p
+			m.tended.Insert(p)
 		}
 		p.env, p.invalid = env, mirror.Invalid(env)
 		m.check(p)
@@ -137,6 +136,7 @@ func (m *Manager) forget(fn *function) {
 	m.active.Delete(fn)
 	m.hungry.Delete(fn)
 	fn.deleted = true
+	m.drawFrom(fn, nil)
 	for len(fn.instances) > 0 {
 		m.retire(fn.instances[0], gracefully)
 	}
@@ -145,13 +145,10 @@ func (m *Manager) forget(fn *function) {
 // resolve works out what a function should run now, and drains the instances that run anything else.
 func (m *Manager) resolve(fn *function) {
 	m.status.functions.Review(fn.key)
-	fn.pool, fn.code = m.pools[fn.environmentKey()], m.packages[fn.packageKey()]
-	revision := ""
-	if fn.problem() == nil {
-		revision = revisionOf(&fn.object.Spec, fn.pool.digest, fn.code.digest)
-	}
-	if revision != fn.revision {
-		fn.revision, fn.loadFailure, fn.crashes = revision, loadFailure{}, backoff{}
+	fn.environment, fn.code = m.pools[fn.environmentKey()], m.packages[fn.packageKey()]
+	m.drawFrom(fn, m.poolFor(fn))
+	if revision := revisionOf(fn); revision != fn.revision {
+		fn.revision, fn.loadFailure, fn.crashes, fn.killed = revision, loadFailure{}, backoff{}, nil
 		for len(fn.instances) > 0 {
 			m.retire(fn.instances[0], gracefully)
 		}
@@ -160,4 +157,33 @@ func (m *Manager) resolve(fn *function) {
 		m.retire(fn.instances[len(fn.instances)-1], gracefully)
 	}
 	m.serve(fn)
+}
+
+// poolFor returns the pool that a function's runtimes should come from, or nil if it has a problem.
+func (m *Manager) poolFor(fn *function) *pool {
+	if fn.problem() != nil {
+		return nil
+	}
+	if !m.config.Runner.Tailors(fn.object) {
+		return fn.environment
+	}
+	digest := tailoredDigest(fn)
+	if fn.pool != nil && fn.pool.digest == digest {
+		return fn.pool
+	}
+	own := newPool(mirror.Key{Namespace: fn.key.Namespace}, digest)
+	if own.owner = fn; !fn.isImage() {
+		own.key, own.env = fn.environment.key, fn.environment.env
+	}
+	return own
+}
+
+// drawFrom changes a function's pool. One that was its own is closed.
+func (m *Manager) drawFrom(fn *function, p *pool) {
+	if old := fn.pool; old != nil && old != p && old.owner != nil {
+		m.closePool(old)
+	}
+	if fn.pool = p; p != nil && p.owner != nil {
+		m.check(p)
+	}
 }

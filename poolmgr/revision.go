@@ -10,13 +10,30 @@ import (
 
 // revisionOf is a digest of all that an instance runs. A change that leaves it the same restarts
 // nothing. The prefix is the version of this recipe.
-func revisionOf(spec *types.FunctionSpec, runtime, content string) string {
-	return "r1-" + digest(runtime, content, spec.Package.FunctionName, spec.OnceOnly)[:16]
+func revisionOf(fn *function) string {
+	if fn.pool == nil {
+		return ""
+	}
+	spec, content := &fn.object.Spec, ""
+	if !fn.isImage() {
+		content = fn.code.digest
+	}
+	return "r1-" + digest(fn.pool.digest, content, spec.Package.FunctionName, spec.OnceOnly)[:16]
 }
 
 // runtimeDigest covers what makes one warm runtime as good as another.
 func runtimeDigest(env *types.Environment) string {
-	return digest(env.UID, env.Spec.Version, env.Spec.Runtime, env.Spec.Resources, env.Spec.KeepArchive)
+	spec := &env.Spec
+	return digest(env.UID, spec.Version, spec.Runtime, spec.Resources, spec.KeepArchive, spec.ImagePullSecret, spec.GracePeriod())
+}
+
+// tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone.
+func tailoredDigest(fn *function) string {
+	spec := &fn.object.Spec
+	if fn.isImage() {
+		return digest(fn.object.UID, spec.Resources, spec.PodSpec, spec.Env, spec.EnvFrom, spec.Secrets, spec.ConfigMaps)
+	}
+	return digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest)
 }
 
 // contentDigest covers the code that a package deploys, and the checksum that it is held to.

@@ -1,7 +1,8 @@
 package poolmgr
 
 import (
-	"slices"
+	"context"
+	"maps"
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
@@ -25,6 +26,17 @@ type want struct {
 	slots int
 	// served is when the router was last granted any, or began to want.
 	served time.Time
+}
+
+func newRouter(id string) *router {
+	return &router{id: id, wants: map[k8stypes.UID]want{}, loans: map[lease.ID]*loan{}, syncs: map[uint64]chan struct{}{}}
+}
+
+func (m *Manager) routerNamed(id string) *router {
+	if m.routers[id] == nil {
+		m.routers[id] = newRouter(id)
+	}
+	return m.routers[id]
 }
 
 func (r *router) send(message lease.Message) {
@@ -55,7 +67,7 @@ func (m *Manager) dismiss(r *router) {
 func (m *Manager) Serve(conn lease.Conn) {
 	defer conn.Close()
 	first, err := conn.Receive()
-	if err != nil || first.Hello == nil {
+	if err != nil || first.Hello == nil || m.awaitOffice(context.Background()) != nil {
 		return
 	}
 	var r *router
@@ -78,31 +90,29 @@ func (m *Manager) Serve(conn lease.Conn) {
 	}
 }
 
-// greet brings the two sides' lists of leases into line. It returns nil if Run is stopping.
+// greet brings the two sides' lists of leases into line. It returns nil if the manager is stopping.
 func (m *Manager) greet(conn lease.Conn, hello *lease.Hello) *router {
-	if m.life != nil && !m.running() {
+	if !m.running() {
 		return nil
 	}
-	r := m.routers[hello.Router]
-	if r == nil {
-		r = &router{id: hello.Router, wants: map[k8stypes.UID]want{}, loans: map[lease.ID]*loan{}, syncs: map[uint64]chan struct{}{}}
-		m.routers[r.id] = r
-	}
+	r := m.routerNamed(hello.Router)
 	r.hangUp()
 	r.conn, r.silence = conn, 0
-	for _, id := range hello.Leases {
-		if l := r.loans[id]; l == nil || !l.recalled.IsZero() {
-			r.send(lease.Message{Recall: id})
+	var inherited []lease.Grant
+	unlisted := maps.Clone(r.loans)
+	for _, grant := range hello.Leases {
+		delete(unlisted, grant.Lease)
+		if l := r.loans[grant.Lease]; l == nil {
+			inherited = append(inherited, grant)
+		} else if !l.recalled.IsZero() {
+			r.send(lease.Message{Recall: l.id})
 		}
 	}
-	var lost []*loan
-	for id, l := range r.loans {
-		if !slices.Contains(hello.Leases, id) {
-			lost = append(lost, l)
+	m.honour(r, inherited)
+	for _, l := range unlisted {
+		if !l.standIn {
+			m.retire(l.instance, gracefully) // What was lost with its return may have been word of a fault.
 		}
-	}
-	for _, l := range lost {
-		m.retire(l.instance, gracefully) // What was lost with its return may have been word of a fault.
 		m.settle(l)
 	}
 	r.send(lease.Message{Welcome: true})
@@ -179,11 +189,11 @@ func (m *Manager) expireRouters() {
 		if r.silence += tickInterval; r.silence < lease.Period {
 			continue
 		}
-		m.config.Log.Warn("a router has gone silent; replacing the instances it held", "router", r.id, "leases", len(r.loans))
-		m.dismiss(r)
+		if m.dismiss(r); len(r.loans) > 0 {
+			m.config.Log.Warn("a router has gone silent; replacing the instances it held", "router", r.id, "leases", len(r.loans))
+		}
 		for _, l := range r.loans {
-			m.retire(l.instance, gracefully)
-			m.serve(l.instance.fn)
+			m.replace(l.instance, gracefully)
 			time.AfterFunc(l.instance.fn.object.Spec.Timeout(), func() { m.event(func() { m.settle(l) }) })
 		}
 	}

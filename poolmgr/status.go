@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/kinds"
@@ -80,30 +82,42 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	fn := m.functions[key]
-	if fn == nil {
+	if fn == nil || fn.pool != nil && fn.pool.owner != nil && !fn.pool.checked {
 		return nil
 	}
 	problem := fn.problem()
 	if problem == nil {
 		problem = cmp.Or(fn.pool.problemForFunctions(), fn.loadFailure.problem)
 	}
-	return &mirror.Assessment[*types.Function]{
-		Object: fn.object,
-		Conditions: ignoredFields(&fn.object.Spec).After(
-			mirror.Condition(types.ConditionReady, problem),
-			mirror.Condition(types.ConditionPackageReady, fn.packageProblem())),
+	conditions := []metav1.Condition{mirror.Condition(types.ConditionReady, problem)}
+	if !fn.isImage() {
+		conditions = append(conditions, mirror.Condition(types.ConditionPackageReady, fn.packageProblem()))
 	}
+	if fn.killed != nil {
+		conditions = append(conditions, mirror.Condition(types.ConditionInstancesHealthy, fn.killed))
+	}
+	ignored := ignoredFields(&fn.object.Spec)
+	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))
+	return &mirror.Assessment[*types.Function]{Object: fn.object, Conditions: ignored.After(conditions...)}
+}
+
+// reportedKill is what an earlier pool manager knew of a kill.
+func reportedKill(fn *types.Function) *mirror.Problem {
+	was := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionInstancesHealthy)
+	if was == nil || was.ObservedGeneration != fn.Generation {
+		return nil
+	}
+	return &mirror.Problem{Reason: was.Reason, Message: was.Message}
 }
 
 func ignoredFields(spec *types.FunctionSpec) mirror.Ignored {
 	strategy := &spec.InvokeStrategy.ExecutionStrategy
+	loaded := spec.Executor() != types.ExecutorContainer
 	return mirror.Ignored{
-		"secrets":                        len(spec.Secrets) > 0,
-		"configmaps":                     len(spec.ConfigMaps) > 0,
-		"env":                            len(spec.Env) > 0,
-		"envFrom":                        len(spec.EnvFrom) > 0,
-		"resources":                      len(spec.Resources.Limits)+len(spec.Resources.Requests) > 0,
-		"podspec":                        spec.PodSpec != nil,
+		"secrets":                        loaded && len(spec.Secrets) > 0,
+		"configmaps":                     loaded && len(spec.ConfigMaps) > 0,
+		"env":                            loaded && len(spec.Env) > 0,
+		"envFrom":                        loaded && len(spec.EnvFrom) > 0,
 		"versioning":                     spec.Versioning != nil,
 		"invocation":                     spec.Invocation != nil,
 		"state":                          spec.State != nil,

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"path"
+	"strings"
 	"time"
 
 	"example.com/fission-bundle/router/internal/proxy"
@@ -39,6 +42,11 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 	result := proxy.Result{Outcome: proxy.Unreached}
 	for stillborn := 0; result.Outcome == proxy.Unreached && stillborn < maxStillborn; {
 		err := r.bank.Use(c.r.Context(), fn, func(instance *proxy.Backend) string {
+			if instance.Reloadable() && isLoadEndpoint(c.functionPath) {
+				c.fail(http.StatusNotFound, "router", "route_not_found", "the function's runtime keeps "+c.functionPath+" for itself; use another path")
+				result = proxy.Result{Outcome: proxy.Answered}
+				return ""
+			}
 			if result = request.Forward(instance); result.Outcome == proxy.Unreached && !instance.Proven() {
 				stillborn++
 			}
@@ -50,6 +58,17 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 		}
 	}
 	report(c, fn, result)
+}
+
+// isLoadEndpoint knows every spelling that Express, Flask or net/http would take for one.
+func isLoadEndpoint(escaped string) bool {
+	escaped, _, _ = strings.Cut(escaped, "#")
+	decoded, err := url.PathUnescape(escaped)
+	if err != nil {
+		decoded = escaped
+	}
+	cleaned := path.Clean("/" + strings.ReplaceAll(strings.ToLower(decoded), `\`, "/"))
+	return cleaned == "/specialize" || cleaned == "/v2/specialize"
 }
 
 func limitsOf(spec *types.FunctionSpec) proxy.Limits {
@@ -99,9 +118,9 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body stalled or was malformed")
 	case result.Outcome == proxy.Unreached:
 		c.fail(http.StatusBadGateway, "function", "connection_refused", fmt.Sprintf(
-			"instances of function %q keep ending before they take a request; fission-bundle's output says why", fn.Name))
+			"instances of function %q keep ending before they take a request; the pool manager's log says why", fn.Name))
 	default:
 		c.fail(http.StatusBadGateway, "function", "function_error", fmt.Sprintf(
-			"an instance of function %q crashed or hung up before it had answered; fission-bundle's output says why", fn.Name))
+			"an instance of function %q crashed or hung up before it had answered; the pool manager's log says why", fn.Name))
 	}
 }

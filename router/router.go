@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	redialInterval = 200 * time.Millisecond
+	redialInterval  = 200 * time.Millisecond
+	goodbyePatience = 3 * time.Second
 	// startPatience is how long a request waits for a router that is starting.
 	startPatience = 10 * time.Second
 )
@@ -86,6 +87,7 @@ func (r *Router) Run(ctx context.Context) error {
 	defer reporting.Wait()
 	reporting.Go(func() { r.triggers.status.Run(ctx) })
 	defer r.bank.Close()
+	defer r.sayGoodbye(ctx)
 
 	welcomed := sync.OnceFunc(func() { close(r.ready) })
 	for warned := false; ; {
@@ -106,6 +108,19 @@ func (r *Router) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		}
+	}
+}
+
+// sayGoodbye is for a router that stops between two pool managers. If it left without a word, the
+// next would take its instances for lost, and replace them.
+func (r *Router) sayGoodbye(ended context.Context) {
+	if !r.bank.Owes() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), goodbyePatience)
+	defer cancel()
+	if conn, err := r.config.Dial(ctx); err == nil {
+		_ = r.bank.Converse(ended, conn, r.view.Await, func() {}) // It only ever ends with an error.
 	}
 }
 

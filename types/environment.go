@@ -113,9 +113,10 @@ func (e *Environment) Validate() field.ErrorList {
 		c.count(spec.Child("terminationGracePeriod"), int(*grace))
 	}
 	c.resources(spec.Child("resources"), e.Spec.Resources)
-	if container := e.Spec.Runtime.Container; container != nil {
-		c.variables(spec.Child("runtime", "container", "env"), container.Env)
-	}
+	c.container(spec.Child("runtime", "container"), e.Spec.Runtime.Container)
+	c.podSpec(spec.Child("runtime", "podspec"), e.Spec.Runtime.PodSpec)
+	c.container(spec.Child("builder", "container"), e.Spec.Builder.Container)
+	c.podSpec(spec.Child("builder", "podspec"), e.Spec.Builder.PodSpec)
 	return c.errs
 }
 

@@ -21,6 +21,7 @@ func (f *Function) Validate() field.ErrorList {
 	} else if s.PodSpec == nil || len(s.PodSpec.Containers) == 0 {
 		c.require(spec.Child("podspec"), "", "the container executor runs the image that it names")
 	}
+	c.podSpec(spec.Child("podspec"), s.PodSpec)
 	c.mounts(spec.Child("secrets"), s.Secrets)
 	c.mounts(spec.Child("configmaps"), s.ConfigMaps)
 	c.variables(spec.Child("env"), s.Env)

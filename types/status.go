@@ -19,6 +19,9 @@ const (
 	ConditionPackageReady = "PackageReady"
 	// ConditionRouteAdmitted says whether an HTTP trigger is in the route table.
 	ConditionRouteAdmitted = "RouteAdmitted"
+	// ConditionInstancesHealthy is present, and false, once an instance of a function has been killed
+	// for its use of memory. It goes when what the function runs is changed.
+	ConditionInstancesHealthy = "InstancesHealthy"
 	// ConditionFieldsIgnored is present, and true, while the spec sets fields that have no effect.
 	// Its message names them.
 	ConditionFieldsIgnored = "FieldsIgnored"
@@ -40,6 +43,12 @@ const (
 	ReasonNoDeployment = "NoDeployment"
 	// ReasonRuntimeUnavailable means that an environment's runtime cannot be started.
 	ReasonRuntimeUnavailable = "RuntimeUnavailable"
+	// ReasonImagePullFailed means that a cluster cannot get the image of a pod.
+	ReasonImagePullFailed = "ImagePullFailed"
+	// ReasonUnschedulable means that no node of a cluster can take a pod.
+	ReasonUnschedulable = "Unschedulable"
+	// ReasonOOMKilled means that an instance was killed for using too much memory.
+	ReasonOOMKilled = "OOMKilled"
 	// ReasonLoadFailed means that the runtime could not load a function's code.
 	ReasonLoadFailed = "LoadFailed"
 	// ReasonFunctionNotFound means that a trigger refers to a function that does not exist.

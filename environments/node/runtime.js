@@ -38,6 +38,10 @@ class Runtime {
       invoke(this.#handler, request, response, this.#settings.bodyLimit);
       return;
     }
+    if (request.method === 'POST' && !isLocal(request.socket)) {
+      sendText(response, 403, 'only the fetcher, on loopback, may load a function');
+      return;
+    }
     switch (`${request.method} ${request.path}`) {
       case 'GET /healthz':
         sendText(response, 200, 'ok');
@@ -92,6 +96,14 @@ class Runtime {
       this.#loading = false;
     }
   }
+}
+
+/**
+ * A Unix socket, which has no port, counts as local.
+ * @param {import('node:net').Socket} socket
+ */
+function isLocal(socket) {
+  return !socket.localPort || /^(::1$|(::ffff:)?127\.)/.test(socket.remoteAddress ?? '');
 }
 
 /** @param {Request} request */

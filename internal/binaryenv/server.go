@@ -12,6 +12,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 )
@@ -80,6 +81,10 @@ type server struct {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if loaded := s.loaded.Load(); loaded != nil {
 		s.invoke(loaded, w, r)
+		return
+	}
+	if peer, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && !peer.Addr().IsLoopback() && r.Method == http.MethodPost {
+		http.Error(w, "only the fetcher, on loopback, may load a function", http.StatusForbidden)
 		return
 	}
 	switch r.Method + " " + r.URL.Path {

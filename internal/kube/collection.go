@@ -10,6 +10,7 @@ import (
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 )
 
 // Collection is the objects of type T in one namespace, or for the empty one, in all. L is their
@@ -38,6 +39,24 @@ func (c Collection[T, L]) List(ctx context.Context, options metav1.ListOptions) 
 func (c Collection[T, L]) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	return c.selecting(options).Watch(ctx)
+}
+
+// Source lists and watches what two selectors select, for a reflector.
+func (c Collection[T, L]) Source(labels, fields string) *cache.ListWatch {
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector, options.FieldSelector = labels, fields
+			if options.ResourceVersion == "0" { // It would allow a stale list.
+				options.ResourceVersion = ""
+			}
+			list, err := c.List(ctx, options)
+			return any(list).(runtime.Object), err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector, options.FieldSelector = labels, fields
+			return c.Watch(ctx, options)
+		},
+	}
 }
 
 // Create returns the object as it was stored.

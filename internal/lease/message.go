@@ -45,10 +45,11 @@ type Message struct {
 	Sync    *Sync   `json:"sync,omitempty"`
 }
 
-// Hello opens a conversation. It lists what the router still holds from an earlier one.
+// Hello opens a conversation. It lists what the router still holds from an earlier one, which may
+// have been with another pool manager.
 type Hello struct {
-	Router string `json:"router"`
-	Leases []ID   `json:"leases,omitempty"`
+	Router string  `json:"router"`
+	Leases []Grant `json:"leases,omitempty"`
 }
 
 // Want is the number of slots that a router would like to hold for a function, in all. It stands
@@ -69,6 +70,8 @@ type Retire struct {
 type Use struct {
 	Lease ID   `json:"lease"`
 	Busy  bool `json:"busy,omitempty"`
+	// Closed is set once the router starts no more requests on it.
+	Closed bool `json:"closed,omitempty"`
 	// Idle is the time since its last request ended.
 	Idle time.Duration `json:"idle,omitempty"`
 }
@@ -82,6 +85,7 @@ type Report struct {
 type Grant struct {
 	Lease    ID              `json:"lease"`
 	Function k8stypes.UID    `json:"function"`
+	Instance string          `json:"instance"`
 	Endpoint runner.Endpoint `json:"endpoint"`
 	Slots    int             `json:"slots"`
 	// Once makes the lease good for one request.

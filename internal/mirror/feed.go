@@ -1,23 +1,63 @@
 package mirror
 
 import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
 	"example.com/fission-bundle/types"
 )
 
-// feed is a reflector's store, which passes each change on. Only the reflector calls its methods.
-type feed struct {
+// retryInterval, with as much again of jitter, is the time between attempts to reach the store. An
+// informer's own grows to a minute, and cannot be set: changes would be that late after a restart.
+const retryInterval = 250 * time.Millisecond
+
+// Feed lists and watches objects of one kind, and passes each change on.
+type Feed struct {
+	kind      string
 	reflector *cache.Reflector
 	// followers get nil for an object that is gone.
 	followers []func(Key, types.Object)
 	objects   map[Key]types.Object
-	// filled is closed once the followers have had the first list.
-	filled chan struct{}
+	filled    chan struct{}
 }
 
-func (f *feed) set(key Key, object types.Object) {
+// NewFeed returns a feed of the objects, of the example's type, that come from a source.
+func NewFeed(kind string, example types.Object, source *cache.ListWatch, followers ...func(Key, types.Object)) *Feed {
+	f := &Feed{kind: kind, followers: followers, objects: map[Key]types.Object{}, filled: make(chan struct{})}
+	f.reflector = cache.NewReflectorWithOptions(listThenWatch{source}, example, reflected{f},
+		cache.ReflectorOptions{Name: kind, Backoff: &wait.Backoff{Duration: retryInterval, Jitter: 1}})
+	return f
+}
+
+// listThenWatch tells the reflector not to ask for a streaming list, which not every source sends.
+type listThenWatch struct{ *cache.ListWatch }
+
+func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
+
+// Run follows the source until ctx ends.
+func (f *Feed) Run(ctx context.Context, log *slog.Logger) {
+	warned := false
+	wait.JitterUntilWithContext(logr.NewContextWithSlogLogger(ctx, log), func(ctx context.Context) {
+		err := f.reflector.ListAndWatchWithContext(ctx)
+		failed := err != nil && ctx.Err() == nil && !apierrors.IsResourceExpired(err)
+		if failed && !warned {
+			log.Warn("cannot follow the store; retrying", "kind", f.kind, "error", err)
+		}
+		warned = failed
+	}, retryInterval, 1, true)
+}
+
+// Filled is closed once the followers have had the first list.
+func (f *Feed) Filled() <-chan struct{} { return f.filled }
+
+func (f *Feed) set(key Key, object types.Object) {
 	if f.objects[key] = object; object == nil {
 		delete(f.objects, key)
 	}
@@ -26,21 +66,24 @@ func (f *feed) set(key Key, object types.Object) {
 	}
 }
 
-func (f *feed) Add(item any) error { return f.Update(item) }
+// reflected is a feed as its reflector sees it: a store.
+type reflected struct{ *Feed }
 
-func (f *feed) Update(item any) error {
+func (f reflected) Add(item any) error { return f.Update(item) }
+
+func (f reflected) Update(item any) error {
 	object := item.(types.Object)
 	f.set(cache.MetaObjectToName(object), object)
 	return nil
 }
 
-func (f *feed) Delete(item any) error {
+func (f reflected) Delete(item any) error {
 	f.set(cache.MetaObjectToName(item.(types.Object)), nil)
 	return nil
 }
 
 // Replace passes on what a new list shows to have changed while nothing was watching.
-func (f *feed) Replace(items []any, _ string) error {
+func (f reflected) Replace(items []any, _ string) error {
 	gone := sets.KeySet(f.objects)
 	for _, item := range items {
 		object := item.(types.Object)
@@ -61,4 +104,4 @@ func (f *feed) Replace(items []any, _ string) error {
 	return nil
 }
 
-func (f *feed) Resync() error { return nil }
+func (f reflected) Resync() error { return nil }

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 
 	"example.com/fission-bundle/client"
@@ -31,13 +32,13 @@ type Reporter[T types.Resource] struct {
 	assess func(Key) *Assessment[T]
 
 	mu    sync.Mutex
-	queue workqueue.TypedRateLimitingInterface[Key] // Nil until Run, since it starts a goroutine.
-	early []Key
+	queue workqueue.TypedRateLimitingInterface[Key] // Nil outside Run, since it has a goroutine.
+	early sets.Set[Key]
 }
 
 // NewReporter returns a reporter that asks assess what to write. It returns nil for "nothing now".
 func NewReporter[T types.Resource](m *Mirror, assess func(Key) *Assessment[T]) *Reporter[T] {
-	return &Reporter[T]{mirror: m, assess: assess}
+	return &Reporter[T]{mirror: m, assess: assess, early: sets.New[Key]()}
 }
 
 // Review has an object assessed soon. A role calls it for each state that it applies, the results
@@ -46,22 +47,27 @@ func (r *Reporter[T]) Review(key Key) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.queue == nil {
-		r.early = append(r.early, key)
+		r.early.Insert(key)
 		return
 	}
 	r.queue.Add(key)
 }
 
-// Run writes statuses until ctx ends.
+// Run writes statuses until ctx ends. It may then be called again.
 func (r *Reporter[T]) Run(ctx context.Context) {
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[Key]())
 	context.AfterFunc(ctx, queue.ShutDown)
 	r.mu.Lock()
-	for _, key := range r.early {
+	for key := range r.early {
 		queue.Add(key)
 	}
-	r.queue, r.early = queue, nil
+	r.queue, r.early = queue, sets.New[Key]()
 	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.queue = nil
+	}()
 
 	for {
 		key, _ := queue.Get()

@@ -70,18 +70,10 @@ func MountPoolManager(mux chi.Router, log *slog.Logger, local PoolManager, serve
 	}))
 }
 
-// PoolManagerAt returns the pool manager of another process, or for nil, one that says how to find it.
-func PoolManagerAt(listener *rest.Client) PoolManager { return poolManager{listener} }
+// PoolManagerAt returns the pool manager of another process.
+func PoolManagerAt(locate Locator) PoolManager { return poolManager{locate} }
 
-type poolManager struct{ listener *rest.Client }
-
-func (p poolManager) call(ctx context.Context, request rest.Request, result any) error {
-	if p.listener == nil {
-		return httpapi.Unavailablef("the apiserver knows of no pool manager; start it with --poolmgr, or with --poolmgr-url")
-	}
-	_, err := p.listener.Do(ctx, request, result)
-	return err
-}
+type poolManager struct{ Locator }
 
 func (p poolManager) Sync(ctx context.Context, change mirror.Change) error {
 	return p.call(ctx, rest.Request{Method: http.MethodPost, Path: syncPath, Body: change}, nil)

@@ -1,10 +1,15 @@
 package remote
 
 import (
+	"context"
+	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"syscall"
+	"time"
 
 	"example.com/fission-bundle/internal/httpapi"
 )
@@ -24,10 +29,21 @@ func RouterAt(listener *url.URL, token string, log *slog.Logger) http.Handler {
 			r.Out.Host, r.Out.URL.RawQuery = r.In.Host, r.In.URL.RawQuery
 			r.Out.Header.Set("Authorization", "Bearer "+token)
 		},
-		Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true},
+		Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true, DialContext: dialPatiently},
 		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			unavailable("cannot reach the router at %s: %v", listener, err).ServeHTTP(w, r)
 		},
+	}
+}
+
+// dialPatiently allows for a Service, which can refuse connections for a moment after its pods are ready.
+func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: dialTimeout}
+	for deadline := time.Now().Add(dialTimeout); ; time.Sleep(100 * time.Millisecond) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if !errors.Is(err, syscall.ECONNREFUSED) || time.Now().After(deadline) {
+			return conn, err
+		}
 	}
 }

@@ -3,8 +3,7 @@ package runner
 
 import (
 	"context"
-	"errors"
-	"net"
+	"time"
 
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -12,15 +11,45 @@ import (
 
 // Runner starts instances.
 type Runner interface {
-	// Check returns an error, with the remedy, if an environment's runtime cannot be started.
-	Check(ctx context.Context, env *types.Environment) error
+	// Adopt comes before any start. It returns the instances that an earlier pool manager left
+	// running. If instances can be left so, the runner lets go of them all when ctx ends: their
+	// Wait returns, and they run on. Adopt may then be called again.
+	Adopt(ctx context.Context) ([]Survivor, error)
+	// Check returns an error, with the remedy, if a template's instances are known not to start.
+	Check(ctx context.Context, t Template) error
+	// Start returns an instance that is ready to be specialized. The context bounds only the start.
+	// While something holds it up that may not pass by itself, it keeps telling stalled why.
+	Start(ctx context.Context, t Template, stalled func(error)) (Instance, error)
+
+	// Tailors reports whether a function needs instances that are started for it alone.
+	Tailors(fn *types.Function) bool
 	// Ignored maps the fields of an environment's spec that this runner does not act on to
-	// whether they are set.
+	// whether they are set. IgnoredOf does so for a function's.
 	Ignored(env *types.Environment) map[string]bool
+	IgnoredOf(fn *types.Function) map[string]bool
 	// Checks describes what the runner depends on, for fission check.
 	Checks(ctx context.Context) []wire.Check
-	// Start returns an instance that is ready to be specialized. The context bounds only the start.
-	Start(ctx context.Context, env *types.Environment) (Instance, error)
+}
+
+// Template is what an instance is started from.
+type Template struct {
+	// Environment is nil for a function that is an image of its own.
+	Environment *types.Environment
+	// Function is nil unless the instance is for that function alone.
+	Function *types.Function
+	// Digest is the same for templates whose instances are as good as each other.
+	Digest string
+}
+
+// GracePeriod is how long an instance may take to exit once told to.
+func (t Template) GracePeriod() time.Duration {
+	if fn := t.Function; fn != nil && fn.Spec.PodSpec != nil && fn.Spec.PodSpec.TerminationGracePeriodSeconds != nil {
+		return time.Duration(*fn.Spec.PodSpec.TerminationGracePeriodSeconds) * time.Second
+	}
+	if t.Environment == nil {
+		return new(types.EnvironmentSpec).GracePeriod()
+	}
+	return t.Environment.Spec.GracePeriod()
 }
 
 // Instance is one running copy of a runtime.
@@ -31,53 +60,37 @@ type Instance interface {
 	PID() int
 	// Endpoint is where the runtime takes requests.
 	Endpoint() Endpoint
-	// Wait returns once the instance has ended and left nothing behind. It says how it ended.
+	// AwaitNotice returns true once someone else wants the instance gone, and false if it ends
+	// first. After notice it goes on serving for a while, so that it can be drained.
+	AwaitNotice() bool
+	// Wait returns once the instance has ended. It says how.
 	Wait() error
-	// Terminate asks the instance to end, and Kill makes it. Neither waits.
-	Terminate()
+	// Terminate asks the instance to end, and makes it after the grace period. Kill makes it now.
+	// Neither waits.
+	Terminate(grace time.Duration)
 	Kill()
 }
 
-// Fetcher turns an empty runtime into one function's.
-type Fetcher interface {
-	// Specialize can be called once. If it fails, the runtime is of no more use.
-	Specialize(ctx context.Context, s Specialization) error
-}
-
-// Specialization is all that a fetcher needs, so that it has to ask no store.
-type Specialization struct {
-	// Load is for the runtime. The fetcher fills in the path.
-	Load        types.FunctionLoadRequest
-	Deployment  types.Archive
-	KeepArchive bool
-}
-
-// Errors of Specialize that say nothing against the function's code, or nothing yet.
-var (
-	// ErrAlreadyDead means that the runtime had ended before it read the request.
-	ErrAlreadyDead = errors.New("the runtime had already ended")
-	// ErrNoAnswer means that the runtime hung up while it was loading.
-	ErrNoAnswer = errors.New("the runtime ended while loading the code")
-)
-
-// Site is where a fetcher works.
-type Site struct {
-	// CodeRoot is the directory that the runtime reads code from.
-	CodeRoot string
-	// Runtime is an open connection to the runtime, which the fetcher uses and closes.
-	Runtime net.Conn
+// Survivor is an instance that has outlived its pool manager.
+type Survivor struct {
+	Instance
+	Namespace, Environment string
+	Started                time.Time
+	// Digest is its template's. It is empty if the runner would now start something else from that.
+	Digest string
+	// Holds is zero unless it has been specialized.
+	Holds Content
 }
 
 // Endpoint is an address in the terms of package net.
 type Endpoint struct {
 	Network string `json:"network"`
 	Address string `json:"address"`
+	// Reloadable marks a runtime that may answer load requests even when it holds a function.
+	Reloadable bool `json:"reloadable,omitempty"`
 }
 
-// CodeName is the name, in the code root, at which a runtime of that version expects its code.
-func CodeName(environmentVersion int) string {
-	if environmentVersion == 1 {
-		return "user"
-	}
-	return "deployarchive"
-}
+// Failure is an error whose cause is one of the reasons that conditions give.
+type Failure struct{ Reason, Message string }
+
+func (f *Failure) Error() string { return f.Message }

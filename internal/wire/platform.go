@@ -26,8 +26,9 @@ type Instance struct {
 	Function string        `json:"function,omitempty"`
 	Revision string        `json:"revision,omitempty"`
 	State    InstanceState `json:"state"`
-	// PID is set for a process.
+	// PID is set for a process, and Address for a pod.
 	PID     int       `json:"pid,omitempty"`
+	Address string    `json:"address,omitempty"`
 	Started time.Time `json:"started"`
 }
 

@@ -14,7 +14,7 @@ from .errors import report
 from .hosts import Host, forget_flask, new_host, vendors_flask
 from .request_body import attach_body
 from .request_head import read_head
-from .wsgi import Environ, StartResponse, send_text
+from .wsgi import PEER, Environ, StartResponse, send_text
 
 
 class Runtime:
@@ -36,6 +36,8 @@ class Runtime:
         route = f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}"
         if route == "GET /healthz":
             return "200 OK", "ok"
+        if environ["REQUEST_METHOD"] == "POST" and not _is_local(environ[PEER]):
+            return "403 Forbidden", "only the fetcher, on loopback, may load a function"
         if route == "POST /specialize":
             return self._specialize(self._default_code_path, "")
         if route != "POST /v2/specialize":
@@ -65,6 +67,10 @@ class Runtime:
                 host = new_host()
         host.load(code_path, entry_point)
         return host
+
+
+def _is_local(peer: str) -> bool:
+    return peer in ("", "::1") or peer.startswith(("127.", "::ffff:127."))
 
 
 def _read_load_request(environ: Environ) -> tuple[str, str]:

@@ -9,6 +9,9 @@ StartResponse = Callable[..., Any]
 Application = Callable[[Environ, StartResponse], Iterable[bytes]]
 Function = Callable[[], Any]
 
+# The key of the address that a request came from, which is empty on a Unix socket. REMOTE_ADDR is what a header says.
+PEER = "fission.peer"
+
 
 def send_text(start_response: StartResponse, status: str, text: str) -> list[bytes]:
     body = text.encode(errors="backslashreplace")

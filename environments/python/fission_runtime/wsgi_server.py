@@ -15,7 +15,7 @@ from .main_thread import MainThread
 from .reply import Reply
 from .request_body import attach_body
 from .request_head import read_head
-from .wsgi import Application, send_text
+from .wsgi import PEER, Application, send_text
 
 _ACCEPT_RETRY_SECONDS = 0.1
 
@@ -45,19 +45,21 @@ class _Server:
             connection.setblocking(True)  # Whatever default timeout the function has set.
             if connection.family != socket.AF_UNIX:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while self._exchange(connection, stream):
+            peer = "" if connection.family == socket.AF_UNIX else connection.getpeername()[0]
+            while self._exchange(connection, stream, peer):
                 pass
             # Closing on unread bytes would reset the connection, and could lose the reply.
             connection.shutdown(socket.SHUT_WR)
             while stream.read1():
                 pass
 
-    def _exchange(self, connection: socket.socket, stream: io.BufferedIOBase) -> bool:
+    def _exchange(self, connection: socket.socket, stream: io.BufferedIOBase, peer: str) -> bool:
         """Serves one request, and says whether another may follow."""
         try:
             environ = read_head(stream)
             if environ is None:
                 return False
+            environ[PEER] = peer
             body = attach_body(environ, stream)
         except MalformedRequestError as error:
             _refuse(connection, str(error))

@@ -163,13 +163,25 @@ func (i *instance) Endpoint() runner.Endpoint {
 	return runner.Endpoint{Network: "unix", Address: i.socket}
 }
 
+// AwaitNotice gets none: a signal from elsewhere just ends the process.
+func (i *instance) AwaitNotice() bool {
+	<-i.ended
+	return false
+}
+
 func (i *instance) Wait() error {
 	<-i.ended
 	return i.end
 }
 
 // Terminate fails, as Kill does, only if the process has ended.
-func (i *instance) Terminate() { _ = i.process.Signal(syscall.SIGTERM) }
+func (i *instance) Terminate(grace time.Duration) {
+	_ = i.process.Signal(syscall.SIGTERM)
+	go func() {
+		defer time.AfterFunc(grace, i.Kill).Stop()
+		<-i.ended
+	}()
+}
 
 // Kill ends the rest of the group too, since the lifeline is cut when the process has gone.
 func (i *instance) Kill() { _ = i.process.Kill() }

@@ -60,10 +60,29 @@ func New(config Config) (*Runner, error) {
 // Close removes the scratch directory. Every instance must have ended.
 func (r *Runner) Close() error { return r.scratch.remove() }
 
+// Adopt implements [runner.Runner]. A process does not outlive the bundle that started it.
+func (r *Runner) Adopt(context.Context) ([]runner.Survivor, error) { return nil, nil }
+
 // Check implements [runner.Runner].
-func (r *Runner) Check(ctx context.Context, env *types.Environment) error {
-	_, err := r.launchFor(ctx, env)
+func (r *Runner) Check(ctx context.Context, t runner.Template) error {
+	_, err := r.launchFor(ctx, t.Environment)
 	return err
+}
+
+// Tailors implements [runner.Runner].
+func (r *Runner) Tailors(fn *types.Function) bool {
+	return fn.Spec.Executor() == types.ExecutorContainer
+}
+
+// IgnoredOf implements [runner.Runner].
+func (r *Runner) IgnoredOf(fn *types.Function) map[string]bool {
+	if r.Tailors(fn) { // It does not run at all, and says so.
+		return nil
+	}
+	return map[string]bool{
+		"resources": len(fn.Spec.Resources.Limits)+len(fn.Spec.Resources.Requests) > 0,
+		"podspec":   fn.Spec.PodSpec != nil,
+	}
 }
 
 // Ignored implements [runner.Runner].
@@ -86,7 +105,8 @@ func (r *Runner) Ignored(env *types.Environment) map[string]bool {
 }
 
 // Start implements [runner.Runner].
-func (r *Runner) Start(ctx context.Context, env *types.Environment) (runner.Instance, error) {
+func (r *Runner) Start(ctx context.Context, t runner.Template, _ func(error)) (runner.Instance, error) {
+	env := t.Environment
 	how, err := r.launchFor(ctx, env)
 	if err != nil {
 		return nil, err
@@ -120,6 +140,10 @@ func (r *Runner) Checks(ctx context.Context) []wire.Check {
 }
 
 func (r *Runner) launchFor(ctx context.Context, env *types.Environment) (launch, error) {
+	if env == nil {
+		return launch{}, &runner.Failure{Reason: types.ReasonUnsupported,
+			Message: "a container image runs as a function only on Kubernetes; here, give the function an environment and code"}
+	}
 	rt := r.runtimes[runtimeName(env.Spec.Runtime.Image)]
 	if rt == nil {
 		return launch{}, fmt.Errorf("image %q is none of the built-in runtimes, and only those run outside a cluster; use node, python or binary",

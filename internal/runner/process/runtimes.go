@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"example.com/fission-bundle/internal/runner"
 )
 
 // BinaryRuntimeFlag is the flag that makes fission-bundle the binary runtime.
@@ -84,13 +86,7 @@ func runtimeName(image string) string {
 	name, _, _ := strings.Cut(path.Base(strings.ToLower(image)), "@")
 	name, _, _ = strings.Cut(name, ":")
 	name, _, _ = strings.Cut(name, "-env")
-	switch name {
-	case "nodejs":
-		return "node"
-	case "python3":
-		return "python"
-	}
-	return name
+	return runner.BuiltIn(name)
 }
 
 // interpreter is a program of the host that runs a built-in runtime.

@@ -15,7 +15,7 @@ func TestImagesMapToBuiltInRuntimes(t *testing.T) {
 		"ghcr.io/fission/python-env":           "python",
 		"localhost:5000/Python3@sha256:abc123": "python",
 		"fission/binary-env:latest":            "binary",
-		"fission/python-builder":               "python-builder",
+		"fission/python-builder":               "",
 	} {
 		if got := runtimeName(image); got != want {
 			t.Errorf("%s: got %q, want %q", image, got, want)

@@ -35,14 +35,21 @@ func New(address, token string) (*Client, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, fmt.Errorf("%q is not a server's address; write one such as http://127.0.0.1:8880", address)
 	}
-	return &Client{base: strings.TrimRight(address, "/"), token: token, http: &http.Client{
-		// A function's reply is shown as it is: neither unpacked nor followed.
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: 16,
-			IdleConnTimeout: 90 * time.Second, // Before the server hangs up, which could cut off a write.
-		},
+	return over(strings.TrimRight(address, "/"), token, &http.Transport{Proxy: http.ProxyFromEnvironment}), nil
+}
+
+// Direct returns a client of the listener at a pod's host and port, which no proxy leads to.
+func Direct(address, token string) *Client { return over("http://"+address, token, &http.Transport{}) }
+
+func over(base, token string, transport *http.Transport) *Client {
+	transport.MaxIdleConnsPerHost = 16
+	transport.IdleConnTimeout = 90 * time.Second // Before the server hangs up, which could cut off a write.
+	// A function's reply is shown as it is: neither unpacked nor followed.
+	transport.DisableCompression = true
+	return &Client{base: base, token: token, http: &http.Client{
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	}}
 }
 
 // URL is the address that the client calls.

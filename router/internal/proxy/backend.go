@@ -41,6 +41,9 @@ func (b *Backend) Close() {
 	b.idle = nil
 }
 
+// Reloadable reports whether the instance would take a request for its load endpoint as one.
+func (b *Backend) Reloadable() bool { return b.endpoint.Reloadable }
+
 // Proven reports whether the instance has ever completed a request.
 func (b *Backend) Proven() bool {
 	b.mu.Lock()
@@ -50,16 +53,23 @@ func (b *Backend) Proven() bool {
 
 // take returns the connection that was used last, or a new one.
 func (b *Backend) take() (c *conn, reused bool, err error) {
-	b.mu.Lock()
-	if last := len(b.idle) - 1; last >= 0 {
-		c, b.idle = b.idle[last], b.idle[:last]
-	}
-	b.mu.Unlock()
-	if c != nil {
-		return c, true, nil
+	for c = b.lastIdle(); c != nil; c = b.lastIdle() {
+		if b.endpoint.Network != "tcp" || !c.stale() {
+			return c, true, nil
+		}
+		c.Close()
 	}
 	c, err = b.dial()
 	return c, false, err
+}
+
+func (b *Backend) lastIdle() (c *conn) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last := len(b.idle) - 1; last >= 0 {
+		c, b.idle = b.idle[last], b.idle[:last]
+	}
+	return c
 }
 
 func (b *Backend) dial() (*conn, error) {
@@ -86,12 +96,13 @@ func (b *Backend) keep(c *conn) {
 		c.Close()
 		return
 	}
-	b.idle = append(b.idle, c)
+	b.idle, c.idleSince = append(b.idle, c), time.Now()
 }
 
 // duplex is a Unix or TCP connection.
 type duplex interface {
 	net.Conn
+	syscall.Conn
 	CloseWrite() error
 }
 
@@ -99,7 +110,8 @@ type conn struct {
 	duplex
 	in *bufio.Reader
 	// headRoom is how many more bytes may be read of a reply's head, or negative in its body.
-	headRoom int
+	headRoom  int
+	idleSince time.Time
 }
 
 var errHugeHead = errors.New("its reply has more than 1 MiB of headers")

@@ -36,6 +36,7 @@ type Bank struct {
 	// free slot takes the lock of its own function alone.
 	mu       sync.Mutex
 	conn     lease.Conn // Nil between conversations.
+	left     bool       // Set once the router has said goodbye.
 	holdings map[lease.ID]*holding
 }
 

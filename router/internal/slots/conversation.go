@@ -52,13 +52,20 @@ func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context
 func (b *Bank) greet(conn lease.Conn) {
 	b.mu.Lock()
 	b.conn = conn
-	conn.Send(lease.Message{Hello: &lease.Hello{Router: b.router, Leases: slices.Collect(maps.Keys(b.holdings))}})
+	hello := &lease.Hello{Router: b.router}
+	for _, h := range b.holdings {
+		hello.Leases = append(hello.Leases, h.Grant)
+	}
+	conn.Send(lease.Message{Hello: hello})
 	b.mu.Unlock()
 	b.eachHolding(func(h *holding) {
-		if h.retired != nil {
+		if h.closed && h.inFlight == 0 {
+			b.giveBack(h)
+		} else if h.retired != nil {
 			b.send(lease.Message{Retire: h.retired})
 		}
 	})
+	b.report()
 	for _, q := range b.queues.Range {
 		q.(*queue).repeatWant()
 	}
@@ -66,7 +73,7 @@ func (b *Bank) greet(conn lease.Conn) {
 
 func (b *Bank) leave(conn lease.Conn, forGood bool) {
 	b.mu.Lock()
-	b.conn = nil
+	b.conn, b.left = nil, forGood
 	b.mu.Unlock()
 	if forGood {
 		conn.Send(lease.Message{Goodbye: true})
@@ -143,13 +150,14 @@ func (b *Bank) send(message lease.Message) {
 	}
 }
 
+// giveBack leaves it to the next greeting if no conversation is going on.
 func (b *Bank) giveBack(h *holding) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.holdings, h.Lease)
 	if b.conn == nil {
 		return
 	}
+	delete(b.holdings, h.Lease)
 	if h.retired != nil { // The first notice may have fallen between two conversations.
 		b.conn.Send(lease.Message{Retire: h.retired})
 	}
@@ -162,4 +170,11 @@ func (b *Bank) Connected() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.conn != nil
+}
+
+// Owes reports whether the router has leases that it has not given up.
+func (b *Bank) Owes() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.holdings) > 0 && !b.left
 }

@@ -209,7 +209,7 @@ func (q *queue) returnIfUnused(h *holding) {
 
 func (h *holding) use() lease.Use {
 	if h.inFlight > 0 {
-		return lease.Use{Lease: h.Lease, Busy: true}
+		return lease.Use{Lease: h.Lease, Busy: true, Closed: h.closed}
 	}
 	return lease.Use{Lease: h.Lease, Idle: time.Since(h.lastUsed)}
 }

@@ -1,0 +1,21 @@
+package bundle
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/sidecar"
+)
+
+// wireFetcher is all the wiring of a sidecar, which has no store and no credential.
+func (b *bundle) wireFetcher(context.Context) error {
+	var settings sidecar.Settings
+	if json.Unmarshal([]byte(b.FetcherSettings), &settings) != nil || settings.TokenDigest == "" {
+		return errors.New("--fetcher runs in a function's pod, with settings from the pool manager that made the pod; leave it out")
+	}
+	_, err := b.listen("fetcher", ":"+strconv.Itoa(settings.Port), fetcher.Sidecar(settings, b.Log), nil)
+	return err
+}

@@ -1,0 +1,135 @@
+// Package pod runs instances as pods: a runtime, with a fetcher beside it.
+//
+// The pods are bare, and their containers are never restarted. A runtime that restarted would be
+// empty again, so the pool manager replaces the whole pod.
+package pod
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
+)
+
+// anchor is the ConfigMap that owns the pods of its namespace, if it exists. Pods with an owner go
+// when the platform is uninstalled, and do not stop a node from being drained.
+const anchor = "fission-instances"
+
+// Config is what a Runner needs.
+type Config struct {
+	Cluster *kube.Cluster
+	// Namespaces are those that are served. None means all.
+	Namespaces []string
+	Images     Images
+	// Key is the secret that fetchers' tokens are derived from.
+	Key string
+	Log *slog.Logger
+}
+
+// Runner is a runner.Runner.
+type Runner struct {
+	config Config
+	// custody is that of the latest call of Adopt.
+	custody atomic.Pointer[custody]
+}
+
+// New returns a runner that has not yet looked at the cluster.
+func New(config Config) *Runner { return &Runner{config: config} }
+
+// Check implements [runner.Runner]. Only starting a pod can tell if its image is there.
+func (r *Runner) Check(_ context.Context, t runner.Template) error {
+	_, err := r.podFor(t, "")
+	return err
+}
+
+// Start implements [runner.Runner].
+func (r *Runner) Start(ctx context.Context, t runner.Template, stalled func(error)) (runner.Instance, error) {
+	pod, err := r.podFor(t, strings.ToLower(rand.Text()[:10]))
+	if err != nil {
+		return nil, err
+	}
+	if pod.OwnerReferences, err = r.owners(ctx, pod.Namespace); err != nil {
+		return nil, err
+	}
+	inst := r.custody.Load().track(pod)
+	if _, err := r.config.Cluster.Pods(pod.Namespace).Create(ctx, pod); err != nil {
+		inst.see(nil)                                                        // If it was created after all, it is a stray.
+		return nil, fmt.Errorf("Kubernetes did not create the pod: %w", err) //nolint:staticcheck // It is a name.
+	}
+	if err := inst.awaitReady(ctx, stalled); err != nil {
+		inst.Kill()
+		return nil, err
+	}
+	return inst, nil
+}
+
+func (r *Runner) owners(ctx context.Context, namespace string) ([]metav1.OwnerReference, error) {
+	owner, err := r.config.Cluster.ConfigMaps(namespace).Get(ctx, anchor)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the pods' owner: %w", err)
+	}
+	return []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: anchor, UID: owner.UID, Controller: new(true)}}, nil
+}
+
+// Tailors implements [runner.Runner].
+func (r *Runner) Tailors(fn *types.Function) bool {
+	spec := &fn.Spec
+	return spec.PodSpec != nil || len(stated(spec.Resources.Limits))+len(stated(spec.Resources.Requests)) > 0
+}
+
+// Ignored implements [runner.Runner].
+func (r *Runner) Ignored(env *types.Environment) map[string]bool {
+	runtime := &env.Spec.Runtime
+	ignored := overruled("runtime.podspec", runtime.PodSpec, env.Name)
+	ignored["runtime.container.lifecycle.preStop"] = hasPreStop(runtime.Container)
+	ignored["allowAccessToExternalNetwork"] = env.Spec.AllowAccessToExternalNetwork
+	return ignored
+}
+
+// IgnoredOf implements [runner.Runner].
+func (r *Runner) IgnoredOf(fn *types.Function) map[string]bool {
+	return overruled("podspec", fn.Spec.PodSpec, fn.Name, fn.Spec.Environment.Name)
+}
+
+// overruled names the fields of a podspec that the runner has to set itself.
+func overruled(path string, spec *corev1.PodSpec, runtimeNames ...string) map[string]bool {
+	ignored := map[string]bool{}
+	if spec != nil {
+		ignored[path+".restartPolicy"] = spec.RestartPolicy != "" && spec.RestartPolicy != corev1.RestartPolicyNever
+		for _, name := range runtimeNames {
+			if hasPreStop(containerNamed(spec, name)) {
+				ignored[path+".containers["+name+"].lifecycle.preStop"] = true
+			}
+		}
+	}
+	return ignored
+}
+
+func hasPreStop(c *corev1.Container) bool {
+	return c != nil && c.Lifecycle != nil && c.Lifecycle.PreStop != nil
+}
+
+// Checks implements [runner.Runner].
+func (r *Runner) Checks(context.Context) []wire.Check {
+	served := "all namespaces"
+	if len(r.config.Namespaces) > 0 {
+		served = "namespaces " + strings.Join(r.config.Namespaces, ", ")
+	}
+	return []wire.Check{
+		{Name: "pods", Healthy: true, Detail: "functions run in " + served},
+		{Name: "images", Healthy: true, Detail: fmt.Sprintf("node is %s; the fetcher is %s", r.config.Images.resolve("node"), r.config.Images.fetcher())},
+	}
+}

@@ -1,0 +1,213 @@
+package pod
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/sidecar"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	fetcherName = "fetcher"
+	codeRoot    = "/userfunc"
+	// user is the one that the platform's own images run as.
+	user = 65532
+
+	// Fission's runtimes expect these two.
+	runtimePort, fetcherPort = 8888, 8000
+	// A function's own image may well listen on 8000.
+	fetcherPortBesideImage = 28000
+)
+
+// podFor returns the pod of a template. Its first container is the runtime.
+func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
+	pod := &corev1.Pod{ObjectMeta: r.metadataFor(t, suffix)}
+	settings := sidecar.Settings{TokenDigest: sidecar.Digest(sidecar.Token(r.config.Key, pod.Namespace, pod.Name))}
+	if t.Environment != nil {
+		settings.Port, settings.RuntimePort, settings.CodeRoot = fetcherPort, runtimePort, codeRoot
+		pod.Spec = r.runtimeSpec(t.Environment, t.Function)
+	} else {
+		pod.Spec = imageSpec(t.Function)
+		settings.Port, settings.RuntimePort = fetcherPortBesideImage, int(pod.Spec.Containers[0].Ports[0].ContainerPort)
+	}
+	r.addFetcher(&pod.Spec, settings)
+	for _, name := range r.config.Images.PullSecrets {
+		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	pod.Spec.AutomountServiceAccountToken = new(false)
+	pod.Spec.EnableServiceLinks = cmp.Or(pod.Spec.EnableServiceLinks, new(false))
+	pod.Spec.TerminationGracePeriodSeconds = cmp.Or(pod.Spec.TerminationGracePeriodSeconds, new(int64(t.GracePeriod().Seconds())))
+	return pod, r.refuseCredentials(pod)
+}
+
+func (r *Runner) metadataFor(t runner.Template, suffix string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{
+		Labels: map[string]string{kube.ManagedByLabel: kube.ManagedBy},
+		Annotations: map[string]string{
+			formatAnnotation:   format,
+			templateAnnotation: t.Digest,
+			imagesAnnotation:   r.imagesDigest(),
+			"cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
+		},
+	}
+	if env := t.Environment; env != nil {
+		meta.Name, meta.Namespace, meta.Labels[environmentLabel] = env.Name, env.Namespace, env.Name
+		if runner.BuiltIn(env.Spec.Runtime.Image) == "" {
+			meta.Annotations[reloadableAnnotation] = "true"
+		}
+	}
+	if fn := t.Function; fn != nil {
+		meta.Name, meta.Namespace, meta.Labels[functionLabel] = fn.Name, fn.Namespace, fn.Name
+	}
+	meta.Name = fmt.Sprintf("%.52s-%s", meta.Name, suffix) // It is a host name too.
+	return meta
+}
+
+// runtimeSpec lays an environment's settings over the defaults, and over those a function's, if there is one.
+func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.PodSpec {
+	runtime := baseContainer(env.Name, r.config.Images.resolve(env.Spec.Runtime.Image))
+	runtime.Ports = []corev1.ContainerPort{{Name: "http-env", ContainerPort: runtimePort}}
+	runtime.ImagePullPolicy = corev1.PullIfNotPresent // Fission's images have no tag, and would be pulled for each pod.
+	addResources(&runtime, env.Spec.Resources)
+	writable := []string{codeRoot, "/secrets", "/configs"}
+	if runner.BuiltIn(env.Spec.Runtime.Image) != "" { // Other images may need root, and to write anywhere.
+		runtime.SecurityContext, runtime.ImagePullPolicy = confined(), r.config.Images.PullPolicy
+		writable = append(writable, "/tmp")
+	}
+	// With the processes shared, the runtime is not process 1, which ignores SIGTERM and must reap orphans.
+	spec := corev1.PodSpec{ShareProcessNamespace: new(true)}
+	for _, path := range writable {
+		mount := emptyDirAt(path)
+		runtime.VolumeMounts = append(runtime.VolumeMounts, mount)
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	}
+	if secret := env.Spec.ImagePullSecret; secret != "" {
+		spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret}}
+	}
+	name := runtime.Name
+	runtime = overlay(runtime, env.Spec.Runtime.Container)
+	runtime.Name = name
+	spec.Containers = []corev1.Container{runtime}
+	spec = overlay(spec, renaming(env.Spec.Runtime.PodSpec, env.Name, name))
+	if fn != nil {
+		spec = overlay(spec, renaming(fn.Spec.PodSpec, fn.Name, name))
+		addResources(&spec.Containers[0], fn.Spec.Resources)
+	}
+	return spec
+}
+
+// imageSpec is for a function that is an image: the container of its name, or else its first.
+func imageSpec(fn *types.Function) corev1.PodSpec {
+	main := cmp.Or(containerNamed(fn.Spec.PodSpec, fn.Name), &fn.Spec.PodSpec.Containers[0])
+	base := baseContainer(cmp.Or(main.Name, fn.Name), "")
+	spec := overlay(corev1.PodSpec{Containers: []corev1.Container{base}}, renaming(fn.Spec.PodSpec, main.Name, base.Name))
+	runtime := &spec.Containers[0]
+	if len(runtime.Ports) == 0 {
+		runtime.Ports = []corev1.ContainerPort{{ContainerPort: runtimePort}}
+	}
+	addResources(runtime, fn.Spec.Resources)
+	runtime.Env = append(runtime.Env, fn.Spec.Env...)
+	for _, ref := range fn.Spec.ConfigMaps {
+		runtime.EnvFrom = append(runtime.EnvFrom, corev1.EnvFromSource{
+			ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}})
+	}
+	for _, ref := range fn.Spec.Secrets {
+		runtime.EnvFrom = append(runtime.EnvFrom, corev1.EnvFromSource{
+			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}})
+	}
+	runtime.EnvFrom = append(runtime.EnvFrom, fn.Spec.EnvFrom...)
+	return spec
+}
+
+// addFetcher also makes every container wait for it before it stops.
+func (r *Runner) addFetcher(spec *corev1.PodSpec, settings sidecar.Settings) {
+	encoded, _ := json.Marshal(settings) // Strings and numbers always encode.
+	fetcher := corev1.Container{
+		Name:            fetcherName,
+		Image:           r.config.Images.fetcher(),
+		ImagePullPolicy: r.config.Images.FetcherPullPolicy,
+		Args:            []string{"--fetcher", "--" + sidecar.SettingsFlag, string(encoded)},
+		Ports:           []corev1.ContainerPort{{Name: fetcherName, ContainerPort: int32(settings.Port)}},
+		Env:             []corev1.EnvVar{{Name: "GOMAXPROCS", Value: "2"}},
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("16Mi"),
+		}},
+		SecurityContext:          confined(),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+	if settings.CodeRoot != "" {
+		fetcher.VolumeMounts = []corev1.VolumeMount{emptyDirAt(settings.CodeRoot)}
+	}
+	// A podspec can give the fetcher other resources, as a quota may demand, and nothing else.
+	if theirs := containerNamed(spec, fetcherName); theirs != nil {
+		addResources(&fetcher, theirs.Resources)
+		*theirs = fetcher
+	} else {
+		spec.Containers = append(spec.Containers, fetcher)
+	}
+	for i := range spec.Containers {
+		if c := &spec.Containers[i]; i == 0 || !hasPreStop(c) {
+			c.Lifecycle = cmp.Or(c.Lifecycle, &corev1.Lifecycle{})
+			c.Lifecycle.PreStop = &corev1.LifecycleHandler{HTTPGet: &corev1.HTTPGetAction{Path: sidecar.DrainedPath, Port: intstr.FromInt(settings.Port)}}
+		}
+	}
+}
+
+// refuseCredentials keeps the platform's tokens from functions that share its namespace.
+func (r *Runner) refuseCredentials(pod *corev1.Pod) error {
+	encoded, err := json.Marshal(pod.Spec)
+	if pod.Namespace == r.config.Cluster.Namespace && bytes.Contains(encoded, []byte(strconv.Quote(kube.CredentialsSecret))) {
+		return &runner.Failure{Reason: types.ReasonInvalid, Message: "the pod would refer to " + kube.CredentialsSecret +
+			", the platform's own Secret; use another"}
+	}
+	return err
+}
+
+func baseContainer(name, image string) corev1.Container {
+	if name == fetcherName {
+		name = "runtime"
+	}
+	return corev1.Container{
+		Name: name, Image: image,
+		// Its last words then reach the pod's status, with no need for the right to read logs.
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false),
+			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+	}
+}
+
+// confined meets the restricted level of Pod Security.
+func confined() *corev1.SecurityContext {
+	security := baseContainer("", "").SecurityContext
+	security.RunAsNonRoot, security.RunAsUser, security.RunAsGroup = new(true), new(int64(user)), new(int64(user))
+	security.ReadOnlyRootFilesystem = new(true)
+	security.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
+	return security
+}
+
+func emptyDirAt(path string) corev1.VolumeMount {
+	return corev1.VolumeMount{Name: "fission-" + strings.TrimPrefix(path, "/"), MountPath: path}
+}
+
+func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
+	if i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
+		return &spec.Containers[i]
+	}
+	return nil
+}

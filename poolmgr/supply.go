@@ -1,0 +1,118 @@
+package poolmgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"example.com/fission-bundle/internal/runner"
+)
+
+const (
+	// refillDelay keeps a starting interpreter off the processor while the request that emptied its
+	// place in the pool is answered.
+	refillDelay = 25 * time.Millisecond
+	// startTimeout has room for pulling an image, or for a cluster to add a node.
+	startTimeout = 5 * time.Minute
+)
+
+// supply starts runtimes: first for the functions that wait for one, then to refill the pools.
+func (m *Manager) supply() {
+	if !m.running() {
+		return
+	}
+	promised := map[*pool]int{}
+	for _, fn := range m.hungriest() {
+		for range fn.lacks {
+			if promised[fn.pool]++; promised[fn.pool] <= fn.pool.starting {
+				continue
+			}
+			if m.starting-m.stalled >= m.config.MaxStarting {
+				return
+			}
+			if m.room() <= 0 {
+				m.makeRoom()
+				return
+			}
+			m.start(fn.pool)
+		}
+	}
+	for p := range m.tended {
+		// Half the starts stay free for requests.
+		for p.wantsRefill(promised[p]) && m.room() > 0 && m.starting-m.stalled < divideUp(m.config.MaxStarting, 2) {
+			m.start(p)
+		}
+	}
+}
+
+func (p *pool) wantsRefill(promised int) bool {
+	switch {
+	case p.invalid != nil || !p.checked || time.Now().Before(p.quietUntil):
+		return false
+	case p.failure != nil:
+		return p.starting == 0 && !p.retry.waiting() // A trial, whatever the pool's size.
+	}
+	return len(p.spares)+p.starting-promised < p.size()
+}
+
+// hungriest lists the functions that wait for a runtime, those with the fewest instances first.
+func (m *Manager) hungriest() []*function {
+	hungry := m.hungry.UnsortedList()
+	slices.SortFunc(hungry, func(a, b *function) int {
+		return cmp.Or(cmp.Compare(len(a.instances), len(b.instances)), a.hungrySince.Compare(b.hungrySince))
+	})
+	return hungry
+}
+
+func (m *Manager) delayRefill(p *pool, delay time.Duration) {
+	p.quietUntil = time.Now().Add(delay)
+	time.AfterFunc(delay, func() { m.event(func() {}) })
+}
+
+func (m *Manager) start(p *pool) {
+	p.starting++
+	m.starting++
+	m.tended.Insert(p)
+	life, template, secondChance := m.life, p.template(), p.suspect
+	m.tasks.Go(func() {
+		ctx, cancel := context.WithTimeoutCause(life, startTimeout, errors.New("it did not answer within "+startTimeout.String()))
+		stopWatching := context.AfterFunc(p.closed, cancel)
+		stalled := 0
+		started, err := m.config.Runner.Start(ctx, template, func(why error) {
+			m.event(func() {
+				m.stalled, stalled = m.stalled+1-stalled, 1
+				m.setFailure(p, why)
+			})
+		})
+		stopWatching()
+		cancel()
+		m.event(func() {
+			p.starting--
+			m.starting--
+			m.stalled -= stalled
+			if p.suspect = err != nil; err == nil {
+				m.admit(p, started)
+			} else if secondChance || p.failure != nil {
+				m.setFailure(p, err)
+			}
+		})
+	})
+}
+
+// admit puts a runtime that has started into its pool, and offers it to the functions that wait.
+func (m *Manager) admit(p *pool, started runner.Instance) {
+	inst := m.enrol(started, p, time.Now())
+	p.spares = append(p.spares, inst)
+	if !m.running() || p.closed.Err() != nil {
+		m.retire(inst, inHaste)
+		return
+	}
+	m.setFailure(p, nil)
+	for _, fn := range m.hungriest() {
+		if fn.pool == p && len(p.spares) > 0 {
+			m.serve(fn)
+		}
+	}
+}
