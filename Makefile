@@ -34,8 +34,7 @@ lint: $(JS)/eslint
 	GOOS=darwin go vet . ./cmd/...
 	go mod tidy -diff
 	$(TOOL) controller-gen object paths=./types output:stdout | diff types/zz_generated.deepcopy.go -
-	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && \
-		$(TOOL) controller-gen crd paths=./types output:dir="$$fresh" && diff -r $(CRDS) "$$fresh"
+	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && tools/crds.sh "$$fresh" && diff -r $(CRDS) "$$fresh"
 	$(JS)/eslint --config tools/js/eslint.config.mjs .
 	$(JS)/tsc -p tools/js
 	ruff check .
@@ -49,8 +48,8 @@ $(JS)/eslint: tools/js/package-lock.json
 	touch $@
 
 generate:
-	rm -rf $(CRDS)
-	$(TOOL) controller-gen object crd paths=./types output:crd:dir=$(CRDS)
+	$(TOOL) controller-gen object paths=./types
+	tools/crds.sh $(CRDS)
 
 bench:
 	go run ./test/bench

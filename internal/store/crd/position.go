@@ -37,7 +37,7 @@ func parsePosition(version string, scopes []string) (position, error) {
 		if !scoped {
 			scope, number = scopes[0], part
 		}
-		if _, err := strconv.ParseUint(number, 10, 63); err != nil {
+		if !wellFormed(number) {
 			return nil, store.BadRequestf("resourceVersion: %q did not come from this store", version)
 		}
 		p[scope] = number
@@ -47,4 +47,10 @@ func parsePosition(version string, scopes []string) (position, error) {
 			"resourceVersion %s does not cover every namespace served; list again, and watch from there", version)
 	}
 	return p, nil
+}
+
+// wellFormed reports whether Kubernetes could have given out a version.
+func wellFormed(version string) bool {
+	number, err := strconv.ParseUint(version, 10, 63)
+	return err == nil && number > 0
 }

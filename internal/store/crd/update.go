@@ -33,11 +33,15 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 		if err := s.requireFresh(ctx, kind, wanted, stored); err != nil {
 			return nil, err
 		}
+		edited, changed := stored.editedTo(kind, wanted)
+		if !changed {
+			return stored.decode(kind), nil
+		}
 		held := kinds.Claims(stored.decode(kind))
 		added := slices.DeleteFunc(kinds.Claims(object), func(claim string) bool { return slices.Contains(held, claim) })
 		var written document
 		err = s.claim(ctx, kind, object, added, func(ctx context.Context) (err error) {
-			written, err = send(ctx, s.request(http.MethodPut, kind, wanted.Namespace).Name(wanted.Name), stored.editedTo(kind, wanted))
+			written, err = send(ctx, s.request(http.MethodPut, kind, wanted.Namespace).Name(wanted.Name), edited)
 			return explain(err, kind, wanted.Namespace, wanted.Name)
 		})
 		if err == nil {
@@ -49,8 +53,8 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 }
 
 // editedTo returns the document with the spec, labels and annotations of another.
-func (d document) editedTo(kind kinds.Kind, wanted document) document {
-	edited := d
+func (d document) editedTo(kind kinds.Kind, wanted document) (edited document, changed bool) {
+	edited = d
 	edited.Labels, edited.Annotations = wanted.Labels, maps.Clone(wanted.Annotations)
 	for _, key := range []string{corev1.LastAppliedConfigAnnotation, kinds.AnnotationCreated} {
 		if value, set := d.Annotations[key]; set {
@@ -59,9 +63,13 @@ func (d document) editedTo(kind kinds.Kind, wanted document) document {
 	}
 	// Another spelling of the same spec, such as kubectl's with its empty fields, is no new generation.
 	if current, err := encodeSpec(kind, d.decode(kind)); err != nil || !reflect.DeepEqual(current.Spec, wanted.Spec) {
-		edited.Spec = wanted.Spec
+		edited.Spec, changed = wanted.Spec, true
 	}
-	return edited
+	return edited, changed || !edited.labelledLike(d)
+}
+
+func (d document) labelledLike(other document) bool {
+	return maps.Equal(d.Labels, other.Labels) && maps.Equal(d.Annotations, other.Annotations)
 }
 
 // requireFresh refuses an update based on another object of the same name, or on a version since
@@ -87,8 +95,7 @@ func (s *Store) requireFresh(ctx context.Context, kind kinds.Kind, basis, stored
 	}
 	if len(then.Items) == 1 {
 		was := then.Items[0]
-		if was.UID == stored.UID && was.Generation == stored.Generation &&
-			maps.Equal(was.Labels, stored.Labels) && maps.Equal(was.Annotations, stored.Annotations) {
+		if was.UID == stored.UID && was.Generation == stored.Generation && was.labelledLike(stored) {
 			return nil
 		}
 	}

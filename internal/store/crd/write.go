@@ -61,7 +61,7 @@ func (s *Store) UpdateStatus(ctx context.Context, kind kinds.Kind, object types.
 		return nil, err
 	}
 	for {
-		if doc.ResourceVersion != "" {
+		if wellFormed(doc.ResourceVersion) {
 			written, err := send(ctx, s.request(http.MethodPut, kind, doc.Namespace).Name(doc.Name).SubResource("status"), doc)
 			if err == nil {
 				return written.decode(kind), nil

@@ -65,21 +65,28 @@ spec:
             properties:
               duration:
                 description: Duration is the time between steps, such as "2m".
+                nullable: true
                 type: string
               failureType:
                 description: FailureType is empty or "status-code".
+                nullable: true
                 type: string
               failurethreshold:
                 description: FailureThreshold is the percentage of failures above
                   which the rollout is undone.
+                nullable: true
                 type: integer
               newfunction:
+                nullable: true
                 type: string
               oldfunction:
+                nullable: true
                 type: string
               trigger:
+                nullable: true
                 type: string
               weightincrement:
+                nullable: true
                 type: integer
             type: object
           status:
@@ -98,9 +105,11 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
               status:
                 description: Phase is pending, succeeded, failed or aborted.
+                nullable: true
                 type: string
             type: object
         type: object

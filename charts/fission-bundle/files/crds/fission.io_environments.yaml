@@ -62,35 +62,46 @@ spec:
               warm pool.
             properties:
               allowAccessToExternalNetwork:
+                nullable: true
                 type: boolean
               allowedFunctionsPerContainer:
                 description: AllowedFunctionsPerContainer is "single" or "infinite",
                   which runs as "single".
+                nullable: true
                 type: string
               builder:
                 description: Builder is the program that turns source archives into
                   deployments.
                 properties:
                   command:
+                    nullable: true
                     type: string
                   container:
+                    nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   image:
+                    nullable: true
                     type: string
                   podspec:
+                    nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                nullable: true
                 type: object
               imagepullsecret:
+                nullable: true
                 type: string
               keeparchive:
                 description: KeepArchive hands a zip to the runtime as it is.
+                nullable: true
                 type: boolean
               poolsize:
                 description: Poolsize is the number of warm instances. See [EnvironmentSpec.WarmInstances].
+                nullable: true
                 type: integer
               resources:
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               runtime:
@@ -99,21 +110,27 @@ spec:
                   container:
                     description: Container holds, among other settings, the runtime's
                       variables.
+                    nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   image:
+                    nullable: true
                     type: string
                   podspec:
+                    nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                nullable: true
                 type: object
               terminationGracePeriod:
                 description: TerminationGracePeriod is in seconds. See [EnvironmentSpec.GracePeriod].
                 format: int64
+                nullable: true
                 type: integer
               version:
                 description: Version is that of the runtime protocol, 1 to 3. It cannot
                   be changed.
+                nullable: true
                 type: integer
             type: object
             x-kubernetes-validations:
@@ -130,6 +147,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

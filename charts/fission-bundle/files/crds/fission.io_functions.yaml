@@ -75,29 +75,39 @@ spec:
                       ExecutorType:
                         description: ExecutorType is Fission's name for a way of running
                           a function.
+                        nullable: true
                         type: string
                       MaxScale:
                         description: MaxScale of 0 leaves the limit to Concurrency.
+                        nullable: true
                         type: integer
                       MinScale:
+                        nullable: true
                         type: integer
                       SpecializationTimeout:
                         description: SpecializationTimeout is in seconds.
+                        nullable: true
                         type: integer
                       TargetCPUPercent:
+                        nullable: true
                         type: integer
                       hpaBehavior:
+                        nullable: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       hpaMetrics:
                         x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
                     type: object
                   StrategyType:
                     description: StrategyType is empty or "execution".
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               concurrency:
                 description: Concurrency limits instances, not requests.
+                nullable: true
                 type: integer
               configmaps:
                 items:
@@ -107,12 +117,17 @@ spec:
                     mountPath:
                       description: MountPath replaces namespace/name below the root
                         that its files appear in.
+                      nullable: true
                       type: string
                     name:
+                      nullable: true
                       type: string
                     namespace:
+                      nullable: true
                       type: string
+                  nullable: true
                   type: object
+                nullable: true
                 type: array
               env:
                 items:
@@ -123,6 +138,7 @@ spec:
                       description: |-
                         Name of the environment variable.
                         May consist of any printable ASCII characters except '='.
+                      nullable: true
                       type: string
                     value:
                       description: |-
@@ -135,6 +151,7 @@ spec:
                         Escaped references will never be expanded, regardless of whether the variable
                         exists or not.
                         Defaults to "".
+                      nullable: true
                       type: string
                     valueFrom:
                       description: Source for the environment variable's value. Cannot
@@ -147,6 +164,7 @@ spec:
                               description: |-
                                 The key to select from the ConfigMap's Data field.
                                 Keys in the BinaryData field are not currently propagated to container env vars.
+                              nullable: true
                               type: string
                             name:
                               default: ""
@@ -156,13 +174,16 @@ spec:
                                 allowed to be empty. Instances of this type with an empty value here are
                                 almost certainly wrong.
                                 More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              nullable: true
                               type: string
                             optional:
                               description: Specify whether the ConfigMap or its key
                                 must be defined
+                              nullable: true
                               type: boolean
                           required:
                           - key
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
                         fieldRef:
@@ -173,13 +194,16 @@ spec:
                             apiVersion:
                               description: Version of the schema the FieldPath is
                                 written in terms of, defaults to "v1".
+                              nullable: true
                               type: string
                             fieldPath:
                               description: Path of the field to select in the specified
                                 API version.
+                              nullable: true
                               type: string
                           required:
                           - fieldPath
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
                         fileKeyRef:
@@ -192,6 +216,7 @@ spec:
                                 The key within the env file. An invalid key will prevent the pod from starting.
                                 The keys defined within a source may consist of any printable ASCII characters except '='.
                                 During Alpha stage of the EnvFiles feature gate, the key size is limited to 128 characters.
+                              nullable: true
                               type: string
                             optional:
                               default: false
@@ -203,20 +228,24 @@ spec:
 
                                 If optional is set to false and the specified key does not exist,
                                 an error will be returned during Pod creation.
+                              nullable: true
                               type: boolean
                             path:
                               description: |-
                                 The path within the volume from which to select the file.
                                 Must be relative and may not contain the '..' path or start with '..'.
+                              nullable: true
                               type: string
                             volumeName:
                               description: The name of the volume mount containing
                                 the env file.
+                              nullable: true
                               type: string
                           required:
                           - key
                           - path
                           - volumeName
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
                         resourceFieldRef:
@@ -227,6 +256,7 @@ spec:
                             containerName:
                               description: 'Container name: required for volumes,
                                 optional for env vars'
+                              nullable: true
                               type: string
                             divisor:
                               anyOf:
@@ -238,9 +268,11 @@ spec:
                               x-kubernetes-int-or-string: true
                             resource:
                               description: 'Required: resource to select'
+                              nullable: true
                               type: string
                           required:
                           - resource
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
                         secretKeyRef:
@@ -249,6 +281,7 @@ spec:
                             key:
                               description: The key of the secret to select from.  Must
                                 be a valid secret key.
+                              nullable: true
                               type: string
                             name:
                               default: ""
@@ -258,19 +291,25 @@ spec:
                                 allowed to be empty. Instances of this type with an empty value here are
                                 almost certainly wrong.
                                 More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              nullable: true
                               type: string
                             optional:
                               description: Specify whether the Secret or its key must
                                 be defined
+                              nullable: true
                               type: boolean
                           required:
                           - key
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
+                      nullable: true
                       type: object
                   required:
                   - name
+                  nullable: true
                   type: object
+                nullable: true
                 type: array
               envFrom:
                 items:
@@ -288,16 +327,20 @@ spec:
                             allowed to be empty. Instances of this type with an empty value here are
                             almost certainly wrong.
                             More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          nullable: true
                           type: string
                         optional:
                           description: Specify whether the ConfigMap must be defined
+                          nullable: true
                           type: boolean
+                      nullable: true
                       type: object
                       x-kubernetes-map-type: atomic
                     prefix:
                       description: |-
                         Optional text to prepend to the name of each environment variable.
                         May consist of any printable ASCII characters except '='.
+                      nullable: true
                       type: string
                     secretRef:
                       description: The Secret to select from
@@ -310,33 +353,44 @@ spec:
                             allowed to be empty. Instances of this type with an empty value here are
                             almost certainly wrong.
                             More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          nullable: true
                           type: string
                         optional:
                           description: Specify whether the Secret must be defined
+                          nullable: true
                           type: boolean
+                      nullable: true
                       type: object
                       x-kubernetes-map-type: atomic
+                  nullable: true
                   type: object
+                nullable: true
                 type: array
               environment:
                 description: EnvironmentReference names an environment in the namespace
                   of the object that holds it.
                 properties:
                   name:
+                    nullable: true
                     type: string
                   namespace:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               functionTimeout:
                 description: FunctionTimeout is in seconds.
+                nullable: true
                 type: integer
               idletimeout:
                 description: IdleTimeout is in seconds.
+                nullable: true
                 type: integer
               invocation:
                 description: Invocation governs asynchronous calls.
                 properties:
                   maxAge:
+                    nullable: true
                     type: string
                   onFailure:
                     description: Destination receives the outcome of an asynchronous
@@ -347,26 +401,35 @@ spec:
                           own namespace a trigger calls.
                         properties:
                           alias:
+                            nullable: true
                             type: string
                           functionweights:
                             additionalProperties:
+                              nullable: true
                               type: integer
                             description: FunctionWeights splits an HTTP trigger's
                               requests at random, in proportion.
+                            nullable: true
                             type: object
                           name:
+                            nullable: true
                             type: string
                           type:
                             description: FunctionReferenceType says which fields of
                               a FunctionReference count. Empty means by name.
+                            nullable: true
                             type: string
                           version:
+                            nullable: true
                             type: string
+                        nullable: true
                         type: object
                       topic:
                         description: Topic is kept as it was written.
+                        nullable: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
                     type: object
                   onSuccess:
                     description: Destination receives the outcome of an asynchronous
@@ -377,43 +440,59 @@ spec:
                           own namespace a trigger calls.
                         properties:
                           alias:
+                            nullable: true
                             type: string
                           functionweights:
                             additionalProperties:
+                              nullable: true
                               type: integer
                             description: FunctionWeights splits an HTTP trigger's
                               requests at random, in proportion.
+                            nullable: true
                             type: object
                           name:
+                            nullable: true
                             type: string
                           type:
                             description: FunctionReferenceType says which fields of
                               a FunctionReference count. Empty means by name.
+                            nullable: true
                             type: string
                           version:
+                            nullable: true
                             type: string
+                        nullable: true
                         type: object
                       topic:
                         description: Topic is kept as it was written.
+                        nullable: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
                     type: object
                   retry:
                     description: RetryPolicy spaces the attempts at an asynchronous
                       call.
                     properties:
                       backoffBase:
+                        nullable: true
                         type: string
                       backoffCap:
+                        nullable: true
                         type: string
                       jitter:
+                        nullable: true
                         type: boolean
                       maxAttempts:
+                        nullable: true
                         type: integer
+                    nullable: true
                     type: object
+                nullable: true
                 type: object
               onceOnly:
                 description: OnceOnly gives every request an instance of its own.
+                nullable: true
                 type: boolean
               package:
                 description: FunctionPackageRef is a package and an entry point in
@@ -422,27 +501,35 @@ spec:
                   functionName:
                     description: FunctionName is the entry point. Each runtime reads
                       it in its own way.
+                    nullable: true
                     type: string
                   packageref:
                     description: PackageRef names a package in the function's namespace.
                     properties:
                       name:
+                        nullable: true
                         type: string
                       namespace:
+                        nullable: true
                         type: string
                       resourceversion:
                         description: 'ResourceVersion pins nothing: a function always
                           runs its package''s current code.'
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
+                nullable: true
                 type: object
               podspec:
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               provisionedConcurrency:
                 description: ProvisionedConcurrency keeps instances loaded.
                 properties:
                   target:
+                    nullable: true
                     type: integer
                   windows:
                     items:
@@ -450,25 +537,35 @@ spec:
                         period.
                       properties:
                         duration:
+                          nullable: true
                           type: string
                         name:
+                          nullable: true
                           type: string
                         start:
+                          nullable: true
                           type: string
                         target:
+                          nullable: true
                           type: integer
+                      nullable: true
                       type: object
+                    nullable: true
                     type: array
+                nullable: true
                 type: object
               requestsPerPod:
                 description: RequestsPerPod is how many requests an instance takes
                   at once.
+                nullable: true
                 type: integer
               resources:
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               retainPods:
                 description: RetainPods is how many instances are spared when idle.
+                nullable: true
                 type: integer
               secrets:
                 items:
@@ -478,37 +575,51 @@ spec:
                     mountPath:
                       description: MountPath replaces namespace/name below the root
                         that its files appear in.
+                      nullable: true
                       type: string
                     name:
+                      nullable: true
                       type: string
                     namespace:
+                      nullable: true
                       type: string
+                  nullable: true
                   type: object
+                nullable: true
                 type: array
               state:
                 description: State describes a function's key-value store.
                 properties:
                   backend:
+                    nullable: true
                     type: string
                   defaultTTL:
+                    nullable: true
                     type: string
                   keyspace:
+                    nullable: true
                     type: string
                   maxKeys:
                     format: int64
+                    nullable: true
                     type: integer
                   maxValueBytes:
                     format: int64
+                    nullable: true
                     type: integer
                   sticky:
                     description: Sticky names the part of a request that chooses its
                       instance.
                     properties:
                       name:
+                        nullable: true
                         type: string
                       source:
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
+                nullable: true
                 type: object
               streaming:
                 description: Streaming bounds long replies. Streams work without it.
@@ -516,29 +627,38 @@ spec:
                   idleTimeoutSeconds:
                     description: IdleTimeoutSeconds ends a stream that has been silent
                       this long.
+                    nullable: true
                     type: integer
                   maxDurationSeconds:
                     description: MaxDurationSeconds ends a stream this long after
                       it began. Zero means never.
+                    nullable: true
                     type: integer
                   protocol:
                     description: Protocol is auto, sse, chunked or websocket. The
                       router recognises each by itself.
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               tool:
                 description: Tool describes a function to clients of the Model Context
                   Protocol.
                 properties:
                   alias:
+                    nullable: true
                     type: string
                   description:
+                    nullable: true
                     type: string
                   inputSchema:
+                    nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   toolName:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               versioning:
                 description: Versioning says when versions of a function are published,
@@ -546,9 +666,12 @@ spec:
                 properties:
                   mode:
                     description: Mode is auto or manual.
+                    nullable: true
                     type: string
                   retain:
+                    nullable: true
                     type: integer
+                nullable: true
                 type: object
             type: object
           status:
@@ -561,6 +684,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

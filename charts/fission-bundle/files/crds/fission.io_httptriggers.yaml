@@ -74,53 +74,73 @@ spec:
                 description: CORSConfig lets pages of other origins call a route.
                 properties:
                   allowCredentials:
+                    nullable: true
                     type: boolean
                   allowHeaders:
                     items:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: array
                   allowMethods:
                     items:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: array
                   allowOrigins:
                     description: AllowOrigins holds a scheme and host each, or "*".
                     items:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: array
                   exposeHeaders:
                     items:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: array
                   maxAge:
                     description: MaxAge is a duration, such as "10m".
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               createingress:
+                nullable: true
                 type: boolean
               functionref:
                 description: FunctionReference says which function of its own namespace
                   a trigger calls.
                 properties:
                   alias:
+                    nullable: true
                     type: string
                   functionweights:
                     additionalProperties:
+                      nullable: true
                       type: integer
                     description: FunctionWeights splits an HTTP trigger's requests
                       at random, in proportion.
+                    nullable: true
                     type: object
                   name:
+                    nullable: true
                     type: string
                   type:
                     description: FunctionReferenceType says which fields of a FunctionReference
                       count. Empty means by name.
+                    nullable: true
                     type: string
                   version:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               host:
                 description: Host, if set, must equal the Host header, port included.
+                nullable: true
                 type: string
               ingressconfig:
                 description: IngressConfig describes the Ingress that CreateIngress
@@ -128,43 +148,58 @@ spec:
                 properties:
                   annotations:
                     additionalProperties:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: object
                   host:
+                    nullable: true
                     type: string
                   path:
+                    nullable: true
                     type: string
                   tls:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               invocationMode:
                 description: InvocationMode is "async" for a route whose calls are
                   queued.
+                nullable: true
                 type: string
               keepPrefix:
                 description: KeepPrefix shows the function the whole path, not only
                   what follows the prefix.
+                nullable: true
                 type: boolean
               method:
                 description: Method is the older form of Methods. Both apply.
+                nullable: true
                 type: string
               methods:
                 items:
+                  nullable: true
                   type: string
+                nullable: true
                 type: array
               prefix:
                 description: Prefix matches a path and all below it. It wins over
                   RelativeURL.
+                nullable: true
                 type: string
               relativeurl:
                 description: RelativeURL matches a whole path. See [ParseTemplate].
+                nullable: true
                 type: string
               routeConfig:
                 description: RouteConfig describes how a cluster exposes a route.
                 properties:
                   annotations:
                     additionalProperties:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: object
                   gateway:
                     description: GatewayConfig lists the gateways that a route attaches
@@ -175,28 +210,41 @@ spec:
                           description: GatewayReference names a gateway's listener.
                           properties:
                             name:
+                              nullable: true
                               type: string
                             namespace:
+                              nullable: true
                               type: string
                             port:
                               format: int32
+                              nullable: true
                               type: integer
                             sectionName:
+                              nullable: true
                               type: string
+                          nullable: true
                           type: object
+                        nullable: true
                         type: array
+                    nullable: true
                     type: object
                   hostnames:
                     items:
+                      nullable: true
                       type: string
+                    nullable: true
                     type: array
                   path:
+                    nullable: true
                     type: string
                   provider:
                     description: Provider is ingress or gateway.
+                    nullable: true
                     type: string
                   tls:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
             type: object
           status:
@@ -208,6 +256,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

@@ -65,31 +65,42 @@ spec:
                   a trigger calls.
                 properties:
                   alias:
+                    nullable: true
                     type: string
                   functionweights:
                     additionalProperties:
+                      nullable: true
                       type: integer
                     description: FunctionWeights splits an HTTP trigger's requests
                       at random, in proportion.
+                    nullable: true
                     type: object
                   name:
+                    nullable: true
                     type: string
                   type:
                     description: FunctionReferenceType says which fields of a FunctionReference
                       count. Empty means by name.
+                    nullable: true
                     type: string
                   version:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               labelselector:
                 additionalProperties:
+                  nullable: true
                   type: string
+                nullable: true
                 type: object
               namespace:
                 description: Namespace is the trigger's own.
+                nullable: true
                 type: string
               type:
                 description: Type is a kind, such as pod, in any letter case.
+                nullable: true
                 type: string
             type: object
           status:
@@ -109,6 +120,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

@@ -61,61 +61,83 @@ spec:
               where replies and failures go.
             properties:
               contentType:
+                nullable: true
                 type: string
               cooldownPeriod:
                 format: int32
+                nullable: true
                 type: integer
               errorTopic:
+                nullable: true
                 type: string
               functionref:
                 description: FunctionReference says which function of its own namespace
                   a trigger calls.
                 properties:
                   alias:
+                    nullable: true
                     type: string
                   functionweights:
                     additionalProperties:
+                      nullable: true
                       type: integer
                     description: FunctionWeights splits an HTTP trigger's requests
                       at random, in proportion.
+                    nullable: true
                     type: object
                   name:
+                    nullable: true
                     type: string
                   type:
                     description: FunctionReferenceType says which fields of a FunctionReference
                       count. Empty means by name.
+                    nullable: true
                     type: string
                   version:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               maxReplicaCount:
                 format: int32
+                nullable: true
                 type: integer
               maxRetries:
+                nullable: true
                 type: integer
               messageQueueType:
+                nullable: true
                 type: string
               metadata:
                 additionalProperties:
+                  nullable: true
                   type: string
+                nullable: true
                 type: object
               minReplicaCount:
                 format: int32
+                nullable: true
                 type: integer
               mqtkind:
                 description: Kind is fission or keda. The fields after it are KEDA's.
+                nullable: true
                 type: string
               podspec:
+                nullable: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               pollingInterval:
                 format: int32
+                nullable: true
                 type: integer
               respTopic:
+                nullable: true
                 type: string
               secret:
+                nullable: true
                 type: string
               topic:
+                nullable: true
                 type: string
             type: object
           status:
@@ -134,6 +156,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

@@ -63,6 +63,7 @@ spec:
             properties:
               buildcmd:
                 description: BuildCommand replaces the environment's build command.
+                nullable: true
                 type: string
               deployment:
                 description: Deployment is what runs.
@@ -72,20 +73,26 @@ spec:
                     properties:
                       sum:
                         description: Sum is in hexadecimal.
+                        nullable: true
                         type: string
                       type:
                         description: ChecksumType names a digest algorithm.
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
                   literal:
                     description: Literal is the content itself, in base64.
+                    nullable: true
                     type: string
                   oci:
                     description: OCIArchive is code delivered as a registry image.
                     properties:
                       digest:
+                        nullable: true
                         type: string
                       image:
+                        nullable: true
                         type: string
                       imagePullSecrets:
                         items:
@@ -101,27 +108,38 @@ spec:
                                 allowed to be empty. Instances of this type with an empty value here are
                                 almost certainly wrong.
                                 More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              nullable: true
                               type: string
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
+                        nullable: true
                         type: array
                       subPath:
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
                   type:
                     description: ArchiveType says where an archive is kept.
+                    nullable: true
                     type: string
                   url:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               environment:
                 description: EnvironmentReference names an environment in the namespace
                   of the object that holds it.
                 properties:
                   name:
+                    nullable: true
                     type: string
                   namespace:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               source:
                 description: Source is the input of a build.
@@ -131,20 +149,26 @@ spec:
                     properties:
                       sum:
                         description: Sum is in hexadecimal.
+                        nullable: true
                         type: string
                       type:
                         description: ChecksumType names a digest algorithm.
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
                   literal:
                     description: Literal is the content itself, in base64.
+                    nullable: true
                     type: string
                   oci:
                     description: OCIArchive is code delivered as a registry image.
                     properties:
                       digest:
+                        nullable: true
                         type: string
                       image:
+                        nullable: true
                         type: string
                       imagePullSecrets:
                         items:
@@ -160,39 +184,52 @@ spec:
                                 allowed to be empty. Instances of this type with an empty value here are
                                 almost certainly wrong.
                                 More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              nullable: true
                               type: string
+                          nullable: true
                           type: object
                           x-kubernetes-map-type: atomic
+                        nullable: true
                         type: array
                       subPath:
+                        nullable: true
                         type: string
+                    nullable: true
                     type: object
                   type:
                     description: ArchiveType says where an archive is kept.
+                    nullable: true
                     type: string
                   url:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
             type: object
           status:
             description: PackageStatus is the state of a package's build.
             properties:
               buildlog:
+                nullable: true
                 type: string
               buildstatus:
                 description: BuildStatus is how far a package's build has come.
+                nullable: true
                 type: string
               conditions:
                 x-kubernetes-preserve-unknown-fields: true
               contentHash:
+                nullable: true
                 type: string
               lastUpdateTimestamp:
                 format: date-time
+                nullable: true
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object

@@ -62,33 +62,43 @@ spec:
               cron:
                 description: Cron has five fields, or six with seconds first, or is
                   a descriptor such as @hourly.
+                nullable: true
                 type: string
               functionref:
                 description: FunctionReference says which function of its own namespace
                   a trigger calls.
                 properties:
                   alias:
+                    nullable: true
                     type: string
                   functionweights:
                     additionalProperties:
+                      nullable: true
                       type: integer
                     description: FunctionWeights splits an HTTP trigger's requests
                       at random, in proportion.
+                    nullable: true
                     type: object
                   name:
+                    nullable: true
                     type: string
                   type:
                     description: FunctionReferenceType says which fields of a FunctionReference
                       count. Empty means by name.
+                    nullable: true
                     type: string
                   version:
+                    nullable: true
                     type: string
+                nullable: true
                 type: object
               method:
                 description: Method is POST unless set.
+                nullable: true
                 type: string
               subpath:
                 description: Subpath is / unless set.
+                nullable: true
                 type: string
             type: object
           status:
@@ -107,6 +117,7 @@ spec:
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64
+                nullable: true
                 type: integer
             type: object
         type: object
