@@ -35,7 +35,9 @@ type Config struct {
 	QueueDepth int
 	// TrustedProxies are the callers whose forwarding headers are believed.
 	TrustedProxies []netip.Prefix
-	Log            *slog.Logger
+	// Ingresses is nil without a cluster.
+	Ingresses ingresses
+	Log       *slog.Logger
 }
 
 // Router serves functions.
@@ -58,7 +60,7 @@ func New(config Config) *Router {
 		bank:   slots.NewBank(rand.Text()[:12], config.QueueDepth),
 		ready:  make(chan struct{}),
 	}
-	r.triggers = newTriggers(config.Mirror, &r.resolver)
+	r.triggers = newTriggers(config.Mirror, &r.resolver, config.Ingresses)
 	mirror.Follow(r.view, r.applyFunction)
 	mirror.Follow(r.view, r.triggers.apply)
 	return r
@@ -86,6 +88,9 @@ func (r *Router) Run(ctx context.Context) error {
 	var reporting sync.WaitGroup
 	defer reporting.Wait()
 	reporting.Go(func() { r.triggers.status.Run(ctx) })
+	if r.config.Ingresses != nil {
+		reporting.Go(func() { r.config.Ingresses.Run(ctx, r.triggers.status.Review) })
+	}
 	defer r.bank.Close()
 	defer r.sayGoodbye(ctx)
 

@@ -1,9 +1,12 @@
 package router
 
 import (
+	"cmp"
+	"context"
 	"sync"
 	"sync/atomic"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/fission-bundle/internal/mirror"
@@ -12,16 +15,29 @@ import (
 	"example.com/fission-bundle/types"
 )
 
+// ingresses is what the router needs of whatever exposes its routes outside a cluster.
+type ingresses interface {
+	// Run works until ctx ends, and calls review for each route that may have a new outcome.
+	Run(ctx context.Context, review func(mirror.Key))
+	// Follow takes each state of each route, and nil when one is gone. It does not block.
+	Follow(mirror.Key, *types.HTTPTrigger)
+	Wanted(*types.HTTPTrigger) bool
+	Outcome(*types.HTTPTrigger) (failure *mirror.Problem, known bool)
+	Ignored(*types.HTTPTriggerSpec) mirror.Ignored
+}
+
 // triggers keeps the route table in line with the HTTP triggers, and reports on each.
 type triggers struct {
-	table    atomic.Pointer[routes.Table]
-	resolver *resolver.Resolver
-	status   *mirror.Reporter[*types.HTTPTrigger]
+	table     atomic.Pointer[routes.Table]
+	resolver  *resolver.Resolver
+	ingresses ingresses // Nil without a cluster.
+	status    *mirror.Reporter[*types.HTTPTrigger]
 
 	mu      sync.Mutex
 	entries map[mirror.Key]*entry
 	// callers has the names of the triggers that refer to each function, whether or not it exists.
 	callers map[mirror.Key]sets.Set[string]
+	claims  claims
 }
 
 // entry has a route, or the reason why it has none.
@@ -31,8 +47,11 @@ type entry struct {
 	refused *mirror.Problem
 }
 
-func newTriggers(m *mirror.Mirror, functions *resolver.Resolver) *triggers {
-	t := &triggers{resolver: functions, entries: map[mirror.Key]*entry{}, callers: map[mirror.Key]sets.Set[string]{}}
+func newTriggers(m *mirror.Mirror, functions *resolver.Resolver, ingresses ingresses) *triggers {
+	t := &triggers{
+		resolver: functions, ingresses: ingresses,
+		entries: map[mirror.Key]*entry{}, callers: map[mirror.Key]sets.Set[string]{}, claims: claims{},
+	}
 	t.status = mirror.NewReporter(m, t.assess)
 	return t
 }
@@ -45,6 +64,7 @@ func (t *triggers) apply(key mirror.Key, trigger *types.HTTPTrigger) {
 		delete(t.entries, key)
 		if old.route != nil {
 			table = table.Without(old.route)
+			t.claims.remove(old.trigger, t.status.Review)
 		}
 		for _, function := range functionsOf(old.trigger) {
 			if t.callers[function].Delete(key.Name).Len() == 0 {
@@ -56,6 +76,7 @@ func (t *triggers) apply(key mirror.Key, trigger *types.HTTPTrigger) {
 		e := admit(trigger)
 		if t.entries[key] = e; e.route != nil {
 			table = table.With(e.route)
+			t.claims.add(trigger, t.status.Review)
 		}
 		for _, function := range functionsOf(trigger) {
 			if t.callers[function] == nil {
@@ -65,6 +86,9 @@ func (t *triggers) apply(key mirror.Key, trigger *types.HTTPTrigger) {
 		}
 	}
 	t.table.Store(table)
+	if t.ingresses != nil {
+		t.ingresses.Follow(key, trigger)
+	}
 	t.status.Review(key)
 }
 
@@ -106,19 +130,33 @@ func (t *triggers) assess(key mirror.Key) *mirror.Assessment[*types.HTTPTrigger]
 	if e == nil {
 		return nil
 	}
-	spec, problem := &e.trigger.Spec, e.refused
+	problem, refused := e.refused, e.refused
 	if problem == nil {
-		problem = t.resolver.Check(key.Namespace, &spec.FunctionReference)
+		conflict, total := t.claims.conflict(e.trigger)
+		if problem = cmp.Or(conflict, t.resolver.Check(key.Namespace, &e.trigger.Spec.FunctionReference)); total {
+			refused = conflict
+		}
 	}
-	ignored := mirror.Ignored{
-		"createingress":  spec.CreateIngress,
-		"routeConfig":    spec.RouteConfig != nil,
-		"invocationMode": spec.InvocationMode == "async",
+	var exposure []metav1.Condition
+	if t.ingresses != nil && t.ingresses.Wanted(e.trigger) {
+		failure, known := t.ingresses.Outcome(e.trigger)
+		if !known {
+			return nil // It brings a review. Meanwhile, whoever waits for the status waits for the Ingress.
+		}
+		problem, exposure = cmp.Or(problem, failure), append(exposure, mirror.Condition(types.ConditionIngressReady, failure))
 	}
-	return &mirror.Assessment[*types.HTTPTrigger]{
-		Object: e.trigger,
-		Conditions: ignored.After(
-			mirror.Condition(types.ConditionReady, problem),
-			mirror.Condition(types.ConditionRouteAdmitted, e.refused)),
+	conditions := append([]metav1.Condition{
+		mirror.Condition(types.ConditionReady, problem),
+		mirror.Condition(types.ConditionRouteAdmitted, refused),
+	}, exposure...)
+	return &mirror.Assessment[*types.HTTPTrigger]{Object: e.trigger, Conditions: t.ignored(&e.trigger.Spec).After(conditions...)}
+}
+
+func (t *triggers) ignored(spec *types.HTTPTriggerSpec) mirror.Ignored {
+	ignored := mirror.Ignored{"createingress": spec.CreateIngress, "routeConfig": spec.RouteConfig != nil}
+	if t.ingresses != nil {
+		ignored = t.ingresses.Ignored(spec)
 	}
+	ignored["invocationMode"] = spec.InvocationMode == "async"
+	return ignored
 }

@@ -22,6 +22,8 @@ const (
 	// ConditionInstancesHealthy is present, and false, once an instance of a function has been killed
 	// for its use of memory. It goes when what the function runs is changed.
 	ConditionInstancesHealthy = "InstancesHealthy"
+	// ConditionIngressReady says whether an HTTP trigger that asks for an Ingress has it.
+	ConditionIngressReady = "IngressReady"
 	// ConditionFieldsIgnored is present, and true, while the spec sets fields that have no effect.
 	// Its message names them.
 	ConditionFieldsIgnored = "FieldsIgnored"
@@ -53,4 +55,8 @@ const (
 	ReasonLoadFailed = "LoadFailed"
 	// ReasonFunctionNotFound means that a trigger refers to a function that does not exist.
 	ReasonFunctionNotFound = "FunctionNotFound"
+	// ReasonRouteConflict means that an older HTTP trigger has the same method, host and path.
+	ReasonRouteConflict = "RouteConflict"
+	// ReasonIngressFailed means that an HTTP trigger's Ingress could not be made as it asks.
+	ReasonIngressFailed = "IngressFailed"
 )

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -112,25 +113,12 @@ func (r *Route) takes(host, path string) bool {
 
 // outranks orders the routes that match one request.
 func (r *Route) outranks(other *Route) bool {
-	a, b := r.Trigger, other.Trigger
 	return cmp.Or(
 		cmp.Compare(len(other.host), len(r.host)),
 		cmp.Compare(r.shape, other.shape),
 		cmp.Compare(len(other.prefix), len(r.prefix)),
-		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-		compareTimeOrdered(string(a.UID), string(b.UID)),
-		cmp.Compare(a.Namespace, b.Namespace),
-		cmp.Compare(a.Name, b.Name),
+		kinds.CompareAge(r.Trigger, other.Trigger),
 	) < 0
-}
-
-// compareTimeOrdered tells the older of two version 7 UUIDs. Timestamps have only whole seconds.
-func compareTimeOrdered(a, b string) int {
-	const versionDigit = 14
-	if min(len(a), len(b)) > versionDigit && a[versionDigit] == '7' && b[versionDigit] == '7' {
-		return cmp.Compare(a, b)
-	}
-	return 0
 }
 
 // Allows reports whether the route takes a method.
