@@ -13,6 +13,7 @@ import (
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/election"
+	"example.com/fission-bundle/internal/ingress"
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
@@ -99,9 +100,13 @@ func (b *bundle) wireRouter(context.Context) error {
 		b.invoke = remote.RouterAt(address, b.roleToken, b.Log)
 		return err
 	}
-	r := router.New(router.Config{
+	config := router.Config{
 		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
-	})
+	}
+	if b.cluster != nil && b.Kubernetes.RouterService != "" {
+		config.Ingresses = ingress.New(ingress.Config{Cluster: b.cluster, Client: b.client, Service: b.Kubernetes.RouterService, Log: b.Log})
+	}
+	r := router.New(config)
 	b.addInstant("router", r.Run)
 	b.routerReady = r.Ready()
 	b.invoke = http.HandlerFunc(r.ServeInternal)
