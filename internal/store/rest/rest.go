@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -50,6 +51,14 @@ func over(base, token string, transport *http.Transport) *Client {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+}
+
+// DialWith makes the client connect with dial, whatever its address, and through no proxy. Call it
+// before the client is used.
+func (c *Client) DialWith(dial func(context.Context) (net.Conn, error)) {
+	transport := c.http.Transport.(*http.Transport)
+	transport.Proxy = nil
+	transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }
 }
 
 // URL is the address that the client calls.

@@ -57,6 +57,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"fn create --name a --code a --code b":  "duplicate",
 		"env create":                            "missing --name and --image",
 		"env delete --name ''":                  "--name cannot be empty",
+		"fn list --kube-context ''":             "--kube-context cannot be empty",
 		"fn test --name a --timeout soon":       "invalid duration",
 	} {
 		if status, stdout, stderr := run(t, line); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
@@ -67,7 +68,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestWhatIsMissingSaysSoAndStaysOutOfHelp(t *testing.T) {
 	for _, line := range []string{
-		"timer create --cron @daily", "spec apply", "fn logs --name a -f", "pkg rebuild", "check --pre", "--kube-context a fn list",
+		"timer create --cron @daily", "spec apply", "fn logs --name a -f", "pkg rebuild", "check --pre",
 		"fn create --name a --spec", "route create --dry", "fn test --name a --async", "fn test --name a --alias prod", "fn test --version=2",
 	} {
 		if status, _, stderr := run(t, line); status != exitFailed || !strings.Contains(stderr, "not supported by this version") {

@@ -51,7 +51,7 @@ func (b builder) action(declared command.Command) cli.ActionFunc {
 		}
 		call := command.NewCall(b.host, parsed)
 		if !declared.Offline {
-			if err := call.Connect(); err != nil {
+			if err := call.Connect(ctx); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -28,12 +29,12 @@ func (b builder) completer(group command.Command) cli.ShellCompleteFunc {
 			named = group
 		}
 		call := command.NewCall(b.host, parsed)
-		call.Patience = 0 // Someone is typing.
-		if named.Objects == nil || call.Connect() != nil {
-			return // With no offers, the shell completes file names.
-		}
+		call.Patience, call.Err = 0, io.Discard // Someone is typing.
 		ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 		defer cancel()
+		if named.Objects == nil || call.Connect(ctx) != nil {
+			return // With no offers, the shell completes file names.
+		}
 		names, _ := named.Objects(ctx, call) // An error would only garble the line being typed.
 		for _, name := range names {
 			fmt.Fprintln(b.host.Out, name)

@@ -38,7 +38,7 @@ func printVersions(ctx context.Context, call *command.Call) error {
 	if call.Flags.Bool("client-only") {
 		return nil
 	}
-	if err := call.Connect(); err != nil {
+	if err := call.Connect(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := withProbeTimeout(ctx)
@@ -62,7 +62,7 @@ func checkCommand() command.Command {
 }
 
 func check(ctx context.Context, call *command.Call) error {
-	fmt.Fprintf(call.Out, "Server:    %s (from %s)\nNamespace: %s\n", call.Platform.URL(), call.Origin, call.Namespace)
+	fmt.Fprintf(call.Out, "Server:    %s (from %s)\nNamespace: %s\n", call.Location, call.Origin, call.Namespace)
 	ctx, cancel := withProbeTimeout(ctx)
 	defer cancel()
 	info, err := call.Platform.Info(ctx)

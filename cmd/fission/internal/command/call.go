@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -26,11 +27,11 @@ type Host struct {
 // Call is one run of a command.
 type Call struct {
 	Host
-	// Server is nil until Connect has succeeded.
+	// Server and Namespace are unset until Connect has succeeded.
 	*server.Server
-	// Flags holds the parsed command line.
-	Flags     *cli.Command
 	Namespace string
+	// Flags holds the parsed command line.
+	Flags *cli.Command
 
 	warned []string
 }
@@ -38,9 +39,9 @@ type Call struct {
 // GlobalFlags are the flags that every command takes, before or after its verb.
 func GlobalFlags() []cli.Flag {
 	return []cli.Flag{
-		Text("namespace n", "the `NAMESPACE` to work in (default: $FISSION_DEFAULT_NAMESPACE, else default)"),
-		Text("server", "the apiserver's `URL`, with its token in $FISSION_TOKEN (default: $FISSION_URL, else this machine's fission-bundle)"),
-		&cli.StringFlag{Name: "kube-context", Hidden: true},
+		Text("namespace n", "the `NAMESPACE` to work in (default: $FISSION_DEFAULT_NAMESPACE, else the kube context's, else default)"),
+		Text("server", "the apiserver's `URL`, with its token in $FISSION_TOKEN (default: $FISSION_URL)"),
+		Text("kube-context", "use the cluster of this `CONTEXT` (default: $FISSION_KUBE_CONTEXT, else this machine's fission-bundle, else the current context)"),
 		&cli.IntFlag{
 			Name: "verbosity", Aliases: []string{"v"}, Value: 1, DefaultText: "1",
 			Usage: "`LEVEL` 0 hides warnings, and 2 also says which server is used",
@@ -49,22 +50,27 @@ func GlobalFlags() []cli.Flag {
 }
 
 // NewCall returns the call that a parsed command line describes.
-func NewCall(host Host, flags *cli.Command) *Call {
-	namespace := cmp.Or(flags.String("namespace"), host.Getenv("FISSION_DEFAULT_NAMESPACE"), metav1.NamespaceDefault)
-	return &Call{Host: host, Flags: flags, Namespace: namespace}
-}
+func NewCall(host Host, flags *cli.Command) *Call { return &Call{Host: host, Flags: flags} }
 
-// Connect chooses the server. It sends nothing.
-func (c *Call) Connect() (err error) {
+// Connect chooses the server and the namespace. It sends nothing to the server, but may ask a
+// cluster where that is.
+func (c *Call) Connect(ctx context.Context) (err error) {
 	choice := server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context"), Patience: c.Patience}
-	if c.Server, err = server.Find(choice, c.Getenv); err != nil {
+	if c.Flags.IsSet("kube-context") && choice.KubeContext == "" { // A script's unset variable must not mean the current context.
+		return Usagef("--kube-context cannot be empty")
+	}
+	if c.Server, err = server.Find(ctx, choice, c.Getenv); err != nil {
 		return err
 	}
-	if c.Flags.IsSet("kube-context") {
+	c.Namespace = cmp.Or(c.Flags.String("namespace"), c.Getenv("FISSION_DEFAULT_NAMESPACE"), c.ContextNamespace, metav1.NamespaceDefault)
+	if choice.KubeContext != "" && c.ContextNamespace == "" {
 		c.Warnf("--kube-context has no effect, since %s names a server", c.Origin)
 	}
+	if c.Surprise != "" { // At every verbosity, since the cluster may be a live one.
+		fmt.Fprintln(c.Err, "Warning:", c.Surprise)
+	}
 	if c.Flags.Int("verbosity") >= 2 {
-		fmt.Fprintf(c.Err, "Using %s (from %s), namespace %s\n", c.Platform.URL(), c.Origin, c.Namespace)
+		fmt.Fprintf(c.Err, "Using %s (from %s), namespace %s\n", c.Location, c.Origin, c.Namespace)
 	}
 	return nil
 }

@@ -3,9 +3,9 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"strings"
@@ -26,21 +26,26 @@ type Choice struct {
 	Patience time.Duration
 }
 
-// Server is an apiserver that has been chosen, and perhaps not yet contacted.
+// Server is an apiserver that has been chosen, and not yet contacted.
 type Server struct {
 	// Resources reads and writes resources.
 	Resources *client.Client
 	// Platform asks about what is running, and calls functions.
 	Platform *rest.Client
-	// Origin is the flag, variable or file that named this server.
-	Origin string
+	// Location says where the server is, and Origin which flag, variable or file named it.
+	Location, Origin string
+	// ContextNamespace is the namespace of the kube context, if one led to the server.
+	ContextNamespace string
+	// Surprise is set if the user may well mean another server, and has to be told.
+	Surprise string
 
 	ifUnreachable string
 	ifRefused     string
 }
 
-// Find chooses the server: by its URL, else by a kube context, else by the data directory.
-func Find(choice Choice, getenv func(string) string) (*Server, error) {
+// Find chooses the server: by its URL, else by a named kube context, else the data directory's
+// bundle if it is running, else by the current kube context.
+func Find(ctx context.Context, choice Choice, getenv func(string) string) (*Server, error) {
 	dir := cmp.Or(datadir.Dir(getenv("FISSION_DATA_DIR")), datadir.Default(getenv))
 	switch {
 	case choice.URL != "":
@@ -48,26 +53,11 @@ func Find(choice Choice, getenv func(string) string) (*Server, error) {
 	case getenv("FISSION_URL") != "":
 		return at(getenv("FISSION_URL"), "FISSION_URL", getenv("FISSION_TOKEN"), dir)
 	case choice.KubeContext != "":
-		return nil, errors.New("--kube-context: Kubernetes is not supported by this version; " +
-			"start fission-bundle on this machine, or name a server with --server")
+		return inNamedContext(ctx, choice.KubeContext, "--kube-context", getenv)
+	case getenv("FISSION_KUBE_CONTEXT") != "":
+		return inNamedContext(ctx, getenv("FISSION_KUBE_CONTEXT"), "FISSION_KUBE_CONTEXT", getenv)
 	}
-	for deadline := time.Now().Add(choice.Patience); time.Now().Before(deadline) && !listening(dir); {
-		time.Sleep(10 * time.Millisecond)
-	}
-	return servingFrom(dir)
-}
-
-// listening reports whether a bundle has announced itself, and is still there.
-func listening(dir datadir.Dir) bool {
-	local, err := announced(dir)
-	if err != nil {
-		return false
-	}
-	conn, err := net.DialTimeout("tcp", strings.TrimPrefix(local.APIServer, "http://"), time.Second)
-	if err == nil {
-		conn.Close()
-	}
-	return err == nil
+	return localOrCurrent(ctx, dir, time.Now().Add(choice.Patience), getenv)
 }
 
 // Explain adds the remedy to an error that came of not getting through to the server.
@@ -75,7 +65,7 @@ func (s *Server) Explain(err error) error {
 	_, download := errors.AsType[*url.Error](err) // The REST client never returns one.
 	network, ok := errors.AsType[*net.OpError](err)
 	switch {
-	case ok && network.Op == "dial" && !download:
+	case ok && network.Op == "dial" && !download && s.ifUnreachable != "":
 		return fmt.Errorf("%w\n%s", err, s.ifUnreachable)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s refused the request: %s", s.Platform.URL(), s.ifRefused)
@@ -84,7 +74,8 @@ func (s *Server) Explain(err error) error {
 }
 
 func at(address, origin, token string, dir datadir.Dir) (*Server, error) {
-	const remedy = `set FISSION_TOKEN to the "token" in connection.json, in that server's data directory`
+	const remedy = `set FISSION_TOKEN to the "token" in connection.json, in that server's data directory, ` +
+		"or on Kubernetes to admin-token in the Secret fission-credentials"
 	ifRefused := "FISSION_TOKEN is not its token; " + remedy
 	if token = strings.TrimSpace(token); token == "" {
 		ifRefused = "it needs a token; " + remedy
@@ -100,38 +91,13 @@ func at(address, origin, token string, dir datadir.Dir) (*Server, error) {
 	})
 }
 
-func servingFrom(dir datadir.Dir) (*Server, error) {
-	local, err := announced(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no server found: no fission-bundle is serving from the data directory %q\n%s", dir,
-			"Start fission-bundle; or set FISSION_DATA_DIR to the data directory of one that is running; "+
-				"or name a server with --server and FISSION_TOKEN.")
-	}
-	if err != nil {
-		return nil, err
-	}
-	file := "connection.json in " + string(dir)
-	return open(local.APIServer, local.Token, &Server{
-		Origin:        file,
-		ifUnreachable: fmt.Sprintf("The fission-bundle that wrote %s is no longer running. Start it again.", file),
-		ifRefused: fmt.Sprintf("the token of %s is not its own, so that file is stale; "+
-			"start its fission-bundle again, or set FISSION_DATA_DIR to the running one's data directory", file),
-	})
-}
-
-func announced(dir datadir.Dir) (datadir.Connection, error) {
-	if dir == "" { // It would mean the working directory, whose files anyone may have written.
-		return datadir.Connection{}, fs.ErrNotExist
-	}
-	return dir.Connection()
-}
-
 func open(address, token string, server *Server) (*Server, error) {
 	platform, err := rest.New(address, token)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", server.Origin, err)
 	}
 	server.Platform, server.Resources = platform, client.Over(platform)
+	server.Location = cmp.Or(server.Location, platform.URL())
 	return server, nil
 }
 

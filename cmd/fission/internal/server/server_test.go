@@ -32,7 +32,7 @@ func announce(t *testing.T, url string) string {
 
 // attempt finds a server, calls it, and returns what the user would be told.
 func attempt(t *testing.T, choice Choice, variables map[string]string) string {
-	server, err := Find(choice, func(name string) string { return variables[name] })
+	server, err := Find(t.Context(), choice, func(name string) string { return variables[name] })
 	if err != nil {
 		return err.Error()
 	}
@@ -86,7 +86,7 @@ func TestEachWayOfHavingNoServerHasItsRemedy(t *testing.T) {
 		{Choice{}, announce(t, gone.URL), "no longer running"},
 		{Choice{URL: gone.URL}, "", "that --server is its apiserver's address"},
 		{Choice{URL: "ftp://127.0.0.1"}, "", "is not a server's address"},
-		{Choice{KubeContext: "prod"}, announce(t, gone.URL), "Kubernetes is not supported by this version"},
+		{Choice{KubeContext: "prod"}, announce(t, gone.URL), `no kube context "prod"`},
 	} {
 		if told := attempt(t, test.choice, map[string]string{"FISSION_DATA_DIR": test.dir}); !strings.Contains(told, test.want) {
 			t.Errorf("%+v: the user is told %q", test, told)
