@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,9 +21,10 @@ import (
 	"example.com/fission-bundle/test/internal/harness"
 )
 
-// TestScripts runs each file in testdata. Beside testscript's own commands, a script has:
+// TestScripts runs each file in testdata on this machine. TestScriptsOnACluster runs the same files
+// on Kubernetes, where the condition [cluster] holds. Beside testscript's own commands, a script has:
 //
-//	need PROGRAM|flask                 skips the script if that is missing; fails it in CI
+//	need PROGRAM|flask                 skips the script if a runtime lacks that; fails it in CI
 //	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL and $TOKEN
 //	bundle stop | kill | log           SIGTERM, SIGKILL, or its output so far on stdout
 //	[!] http [OPTIONS] METHOD TARGET   calls the router, or a URL; ! expects a status of 400 or more
@@ -31,21 +33,30 @@ import (
 //
 // The body of a reply is on stdout; its status line and headers are on stderr. The options are
 // -H 'Name: value', -d BODY and -f FILE. $EXAMPLES is the examples directory.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scripts(t, false)) }
+
+// scripts returns what the two settings share, with the commands need and bundle for this machine.
+func scripts(t *testing.T, onCluster bool) testscript.Params {
 	examples, err := filepath.Abs("../../examples")
-	if err != nil {
-		t.Fatal(err)
-	}
-	testscript.Run(t, testscript.Params{
+	testkit.Must(t, err)
+	return testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			private := filepath.Join(env.WorkDir, ".platform")
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
-			env.Setenv("FISSION_DATA_DIR", filepath.Join(env.WorkDir, ".platform", "data"))
+			env.Setenv("FISSION_DATA_DIR", filepath.Join(private, "data"))
+			env.Setenv("KUBECONFIG", filepath.Join(private, "kubeconfig")) // Never the developer's.
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[scriptKey{}] = &script{t: env.T().(testing.TB)}
-			return os.Mkdir(filepath.Join(env.WorkDir, ".platform"), 0o700)
+			return os.Mkdir(private, 0o700)
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "cluster" {
+				return false, errors.New("there is no such condition")
+			}
+			return onCluster, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"need":       needCommand,
@@ -56,7 +67,7 @@ func TestScripts(t *testing.T) {
 				call(ts, neg, "APISERVER", append([]string{"-H", "Authorization: Bearer " + ts.Getenv("TOKEN")}, args...))
 			},
 		},
-	})
+	}
 }
 
 type scriptKey struct{}
@@ -89,12 +100,7 @@ func bundleCommand(ts *testscript.TestScript, _ bool, args []string) {
 				s.t.Error(err)
 			}
 		})
-		for name, value := range map[string]string{
-			"ROUTER": b.Router, "ROUTER_ADDR": strings.TrimPrefix(b.Router, "http://"),
-			"APISERVER": b.APIServer, "INTERNAL": b.Internal, "TOKEN": b.Token,
-		} {
-			ts.Setenv(name, value)
-		}
+		setAddresses(ts, b.Client, b.Internal)
 	case "stop":
 		ts.Check(s.bundle.Stop())
 	case "kill":
@@ -103,6 +109,15 @@ func bundleCommand(ts *testscript.TestScript, _ bool, args []string) {
 		fmt.Fprint(ts.Stdout(), s.bundle.Output())
 	default:
 		ts.Fatalf("usage: bundle start|stop|kill|log")
+	}
+}
+
+func setAddresses(ts *testscript.TestScript, platform harness.Client, internal string) {
+	for name, value := range map[string]string{
+		"ROUTER": platform.Router, "ROUTER_ADDR": strings.TrimPrefix(platform.Router, "http://"),
+		"APISERVER": platform.APIServer, "INTERNAL": internal, "TOKEN": platform.Token,
+	} {
+		ts.Setenv(name, value)
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,14 +32,33 @@ func describe(ctx context.Context, call *command.Call) error {
 		}
 		fields.Add(label, cmp.Or(text, "none"))
 	}
-	fields.Add("Environment", fn.Spec.Environment.Name)
-	addFetched("Package", describePackage)
+	if isContainer(fn) {
+		addContainer(&fields, container(fn))
+	} else {
+		fields.Add("Environment", fn.Spec.Environment.Name)
+		addFetched("Package", describePackage)
+	}
 	addSpec(&fields, &fn.Spec)
 	addFetched("Routes", describeRoutes)
 	addFetched("Instances", describeInstances)
 	fields.Add("Conditions", cmp.Or(resource.Conditions(fn), "none"))
 	_, err = fmt.Fprint(call.Out, fields)
 	return err
+}
+
+func addContainer(fields *output.Fields, serving *corev1.Container) {
+	quoted := func(word string) string {
+		if word == "" || strings.ContainsFunc(word, unicode.IsSpace) {
+			return strconv.Quote(word)
+		}
+		return word
+	}
+	fields.Add("Image", serving.Image)
+	fields.Add("Command", output.Join(serving.Command, " ", quoted))
+	fields.Add("Arguments", output.Join(serving.Args, " ", quoted))
+	if len(serving.Ports) > 0 {
+		fields.Add("Port", serving.Ports[0].ContainerPort)
+	}
 }
 
 func addSpec(fields *output.Fields, spec *types.FunctionSpec) {

@@ -24,8 +24,7 @@ func Commands() command.Command {
 		Summary: "Manage functions, and call them",
 		Objects: resource.Names[*types.Function],
 		Unsupported: []string{
-			"log logs", "run-container runc", "update-container updatec", "run-local runl",
-			"publish", "versions", "rollback", "gc-versions", "dlq", "state", "tools",
+			"log logs", "run-local runl", "publish", "versions", "rollback", "gc-versions", "dlq", "state", "tools",
 		},
 		Verbs: []command.Command{{
 			Names:   "create",
@@ -44,6 +43,21 @@ func Commands() command.Command {
 			Flags: slices.Concat([]cli.Flag{name(), command.Switch("force f", "change the package even if other functions share it")},
 				updateFlags(), unsupported()),
 			Run: update,
+		}, {
+			Names:   "run-container runc",
+			Summary: "Create a function that runs an image of its own, on Kubernetes",
+			Examples: []string{
+				"fission fn run-container --name web --image nginx --port 80",
+				"fission fn run-container --name files --image python --command 'python -m http.server' --args 8888 --minscale 0",
+			},
+			Flags: slices.Concat([]cli.Flag{name()}, containerSettings().Flags(), resource.SpecFlags()),
+			Run:   runContainer,
+		}, {
+			Names:    "update-container updatec",
+			Summary:  "Change the named fields of a function that runs an image of its own",
+			Examples: []string{"fission fn update-container --name web --image nginx:alpine --maxscale 3"},
+			Flags:    slices.Concat([]cli.Flag{name()}, containerSettings().ForUpdate().Flags(), resource.SpecFlags()),
+			Run:      updateContainer,
 		}, {
 			Names:   "test",
 			Summary: "Call a function, which needs no route for it, and print its reply",

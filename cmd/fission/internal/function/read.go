@@ -29,6 +29,7 @@ func view() resource.View[*types.Function] {
 		Wide: columns{
 			output.Col("PACKAGE", func(f *types.Function) any { return f.Spec.Package.PackageRef.Name }),
 			output.Col("ENTRYPOINT", func(f *types.Function) any { return f.Spec.Package.FunctionName }),
+			output.Col("IMAGE", func(f *types.Function) any { return image(f) }),
 		},
 	}
 }
@@ -41,6 +42,9 @@ func printCode(ctx context.Context, call *command.Call) error {
 	fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
 	if err != nil {
 		return err
+	}
+	if isContainer(fn) {
+		return fmt.Errorf("function %q has no stored code: it runs the image %q", fn.Name, image(fn))
 	}
 	pkg, err := resource.Of[*types.Package](call).Get(ctx, fn.Spec.Package.PackageRef.Name)
 	if err != nil {
@@ -64,6 +68,7 @@ func printMetadata(ctx context.Context, call *command.Call) error {
 		fields.Add("UID", fn.UID)
 		fields.Add("Environment", fn.Spec.Environment.Name)
 		fields.Add("Package", fn.Spec.Package.PackageRef.Name)
+		fields.Add("Image", image(fn))
 		_, err := fmt.Fprint(call.Out, fields)
 		return err
 	})

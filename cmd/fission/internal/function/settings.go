@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,15 +15,28 @@ import (
 type settings = setting.Table[*types.Function]
 
 func allSettings() settings {
-	return slices.Concat(runSettings(), scaleSettings(), configurationSettings(),
-		setting.Resources(limits), setting.Metadata[*types.Function](), addOnSettings())
+	return slices.Concat(settings{entryPointSetting(), executorSetting().Default("poolmgr")}, timeoutSettings(), boundSettings(), poolSettings(),
+		configurationSettings(), setting.Resources(limits), setting.Metadata[*types.Function](), addOnSettings())
 }
 
-func runSettings() settings {
+func entryPointSetting() setting.Setting[*types.Function] {
+	return setting.Text("entrypoint entry", "the entry point's `NAME`, such as app.main", func(f *types.Function, name string) {
+		f.Spec.Package.FunctionName = name
+	})
+}
+
+func executorSetting() setting.Setting[*types.Function] {
+	return setting.Parsed("executortype", "the executor's `TYPE`: poolmgr, or newdeploy to scale from 1 to 1 by default", setExecutor)
+}
+
+func requestsPerPodSetting() setting.Setting[*types.Function] {
+	return setting.Positive("requestsperpod rpp", "let an instance take `N` requests at once", func(f *types.Function, n int) {
+		f.Spec.RequestsPerPod = n
+	})
+}
+
+func timeoutSettings() settings {
 	return settings{
-		setting.Text("entrypoint entry", "the entry point's `NAME`, such as app.main", func(f *types.Function, name string) {
-			f.Spec.Package.FunctionName = name
-		}),
 		setting.Positive("fntimeout ft", "allow this many `SECONDS` for a reply to begin", func(f *types.Function, n int) {
 			f.Spec.FunctionTimeout = n
 		}).Default("60"),
@@ -35,18 +49,22 @@ func runSettings() settings {
 	}
 }
 
-func scaleSettings() settings {
+func boundSettings() settings {
 	return settings{
-		setting.Parsed("executortype", "the executor's `TYPE`: poolmgr, or newdeploy to scale from 1 to 1 by default", setExecutor).Default("poolmgr"),
 		setting.Count("minscale", "keep at least `N` instances", func(f *types.Function, n int) { strategy(f).MinScale = n }),
-		setting.Count("maxscale", "run at most `N` instances; 0 leaves that to --concurrency", func(f *types.Function, n int) { strategy(f).MaxScale = n }),
+		setting.Count("maxscale", "run at most `N` instances; for poolmgr, 0 leaves that to --concurrency", func(f *types.Function, n int) {
+			strategy(f).MaxScale = n
+		}),
+		setting.Count("targetcpu", "scale to keep processor use at this `PERCENT`", func(f *types.Function, n int) { strategy(f).TargetCPUPercent = n }),
+	}
+}
+
+func poolSettings() settings {
+	return settings{
 		setting.Positive("concurrency con", "run at most `N` instances", func(f *types.Function, n int) { f.Spec.Concurrency = n }).Default("500"),
-		setting.Positive("requestsperpod rpp", "let an instance take `N` requests at once", func(f *types.Function, n int) {
-			f.Spec.RequestsPerPod = n
-		}).Default("1"),
+		requestsPerPodSetting().Default("1"),
 		setting.Switch("onceonly yolo", "give every request a fresh instance", func(f *types.Function, on bool) { f.Spec.OnceOnly = on }),
 		setting.Count("retainpods", "spare `N` idle instances", func(f *types.Function, n int) { f.Spec.RetainPods = n }),
-		setting.Count("targetcpu", "scale to keep processor use at this `PERCENT`", func(f *types.Function, n int) { strategy(f).TargetCPUPercent = n }),
 	}
 }
 
@@ -92,7 +110,7 @@ func setExecutor(fn *types.Function, name string) error {
 		strategy(fn).ExecutorType = executor
 		return nil
 	case types.ExecutorContainer:
-		return command.NotSupported("the container executor")
+		return errors.New("a function that runs an image of its own is made with 'fission fn run-container'")
 	}
 	return fmt.Errorf("%q is neither poolmgr nor newdeploy", name)
 }

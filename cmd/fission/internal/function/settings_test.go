@@ -17,7 +17,10 @@ import (
 
 // configured returns the function that a create with the first flags, and updates with the others, would store.
 func configured(t *testing.T, flagLines ...string) (*types.Function, error) {
-	fn, table := &types.Function{}, allSettings()
+	return configuredFrom(t, &types.Function{}, allSettings(), flagLines...)
+}
+
+func configuredFrom(t *testing.T, fn *types.Function, table settings, flagLines ...string) (*types.Function, error) {
 	for _, line := range flagLines {
 		parser := &cli.Command{Flags: table.Flags(), DisableSliceFlagSeparator: true, Action: func(_ context.Context, parsed *cli.Command) error {
 			return configure(&command.Call{Host: command.Host{Err: io.Discard}, Flags: parsed}, table, fn)

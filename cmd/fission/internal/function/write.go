@@ -95,6 +95,11 @@ func update(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if isContainer(draft) {
+		if err := refuseCodeFlags(call, draft); err != nil {
+			return err
+		}
+	}
 	if err := configure(call, settings, draft); err != nil {
 		return err
 	}

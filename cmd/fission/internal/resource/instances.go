@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"io"
+	"slices"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
@@ -34,16 +35,24 @@ func InstanceTable(out io.Writer, instances []wire.Instance, wide bool) error {
 		output.Col("ENV", func(i wire.Instance) any { return i.Environment }),
 		output.Col("FUNCTION", func(i wire.Instance) any { return i.Function }),
 		output.Col("STATUS", func(i wire.Instance) any { return i.State }),
-		output.Col("PID", func(i wire.Instance) any {
-			if i.PID == 0 {
-				return ""
-			}
-			return i.PID
-		}),
+		placeColumn(instances),
 		output.Col("AGE", func(i wire.Instance) any { return output.Age(i.Started) }),
 	}
 	if wide {
 		columns = append(columns, output.Col("REVISION", func(i wire.Instance) any { return i.Revision }))
 	}
 	return output.Table(out, columns, instances)
+}
+
+// placeColumn shows the addresses of pods, or the ids of processes.
+func placeColumn(instances []wire.Instance) output.Column[wire.Instance] {
+	if slices.ContainsFunc(instances, func(i wire.Instance) bool { return i.Address != "" }) {
+		return output.Col("ADDRESS", func(i wire.Instance) any { return i.Address })
+	}
+	return output.Col("PID", func(i wire.Instance) any {
+		if i.PID == 0 {
+			return ""
+		}
+		return i.PID
+	})
 }

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,7 +17,7 @@ func exposureSettings() settings {
 	config := func(r *types.HTTPTrigger) *types.RouteConfig { return setting.Ensure(&r.Spec.RouteConfig) }
 	return settings{
 		setting.Switch("createingress", "make an Ingress for the route", func(r *types.HTTPTrigger, on bool) { r.Spec.CreateIngress = on }),
-		setting.Parsed("ingressrule", "the Ingress's rule, as `HOST=PATH`; - removes it", setIngressRule),
+		setting.Parsed("ingressrule", "the Ingress's rule, as `HOST=PATH`; - restores any host and the route's path", setIngressRule),
 		setting.Repeated("ingressannotation", "annotate the Ingress, as `KEY=VALUE`; - removes all", annotateIngress),
 		setting.Text("ingresstls", "the `SECRET` with the Ingress's certificate; - removes it", func(r *types.HTTPTrigger, secret string) {
 			r.Spec.IngressConfig.TLS = strings.TrimPrefix(secret, removal)
@@ -49,6 +50,12 @@ func setIngressRule(route *types.HTTPTrigger, rule string) error {
 	}
 	route.Spec.IngressConfig.Host, route.Spec.IngressConfig.Path = host, path
 	return nil
+}
+
+// completeIngressRule fills in Fission's default: any host, at the route's own path.
+func completeIngressRule(route *types.HTTPTrigger) {
+	rule := &route.Spec.IngressConfig
+	rule.Host, rule.Path = cmp.Or(rule.Host, "*"), cmp.Or(rule.Path, path(route))
 }
 
 func annotateIngress(route *types.HTTPTrigger, pairs []string) error {

@@ -50,8 +50,15 @@ func allSettings() settings {
 }
 
 func configure(call *command.Call, table settings, route *types.HTTPTrigger) error {
+	before := path(route)
 	if err := table.Apply(call, route); err != nil {
 		return err
+	}
+	if rule := &route.Spec.IngressConfig; rule.Path != "" && rule.Path == before && !call.Flags.IsSet("ingressrule") {
+		rule.Path = path(route) // An Ingress that led to the old path would lead nowhere.
+	}
+	if route.Spec.CreateIngress && (call.Flags.IsSet("createingress") || call.Flags.IsSet("ingressrule")) {
+		completeIngressRule(route)
 	}
 	if call.Flags.IsSet("url") && call.Flags.IsSet("prefix") {
 		call.Warnf("--url has no effect, since --prefix wins over it")
