@@ -52,7 +52,11 @@ generate:
 	tools/crds.sh $(CRDS)
 
 bench:
+ifeq ($(CLUSTER),1)
+	trap 'test/cluster/run.sh down' EXIT && for step in up images bench; do test/cluster/run.sh $$step || exit; done
+else
 	go run ./test/bench
+endif
 
 images: $(IMAGES:%=image-%)
 

@@ -28,7 +28,7 @@ func burst(dir, name, function string, requests int) (took time.Duration, instan
 	}
 	defer func() { err = errors.Join(err, p.Stop()) }()
 	url, err := p.deploy(name)
-	if err := errors.Join(err, p.awaitFullPool()); err != nil {
+	if err := errors.Join(err, awaitFullPool(&p.Client)); err != nil {
 		return 0, 0, err
 	}
 	var callers errgroup.Group

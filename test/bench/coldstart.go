@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/test/internal/harness"
 )
 
 const (
@@ -21,42 +24,71 @@ const (
 //go:embed floor.js
 var floorServer string
 
-// coldStart times first requests to new functions, in turn with those of the floor.
 func coldStart(dir string) (results []result, err error) {
 	p, err := startPlatform(dir, "cold", "() => "+answer)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, p.Stop()) }()
+	cold, err := timeColdStarts(&p.Client, p.code, 3, func() error {
+		if err := awaitFullPool(&p.Client); err != nil {
+			return fmt.Errorf("%w: %s", err, p.Output())
+		}
+		return nil
+	})
+	return []result{cold}, err
+}
+
+// timeColdStarts times first requests to new functions, in turn with those of the floor. It calls
+// awaitCalm before each.
+func timeColdStarts(p *harness.Client, code string, target float64, awaitCalm func() error) (result, error) {
 	ours, floor := make([]time.Duration, coldStarts), make([]time.Duration, coldStarts)
 	for i := range coldStarts {
-		url, err := p.deploy(fmt.Sprint("cold-", i))
+		name := fmt.Sprint("cold-", i)
+		url, err := deploy(p, name, code, "--idletimeout", "3600") // No instance stops during another's start.
 		if err != nil {
-			return nil, err
+			return result{}, err
 		}
-		if err := p.awaitFullPool(); err != nil {
-			return nil, err
+		if err := awaitCalm(); err != nil {
+			return result{}, err
 		}
-		if floor[i], err = timeFloor(p.code); err != nil {
-			return nil, err
+		if floor[i], err = timeFloor(code); err != nil {
+			return result{}, err
 		}
-		time.Sleep(settle)
-		if ours[i], err = timeHello(url); err != nil {
-			return nil, err
+		if ours[i], err = timeColdStart(p, name, url); err != nil {
+			return result{}, err
 		}
 	}
 	slowest := fmt.Sprintf("the slowest took %v", slices.Max(ours).Round(time.Microsecond))
-	return []result{ratio("cold start p50, over the floor", median(ours), median(floor), 3, slowest)}, nil
+	return ratio("cold start p50, over the floor", median(ours), median(floor), target, slowest), nil
 }
 
-func (p platform) awaitFullPool() error {
+// timeColdStart fails unless the request is served by an instance that was waiting in the pool.
+func timeColdStart(p *harness.Client, function, url string) (time.Duration, error) {
+	warm, err := p.Instances("")
+	if err != nil {
+		return 0, err
+	}
+	time.Sleep(settle)
+	took, err := timeHello(url)
+	if err != nil {
+		return 0, err
+	}
+	serving, err := p.Instances(function)
+	if err == nil && (len(serving) != 1 || !slices.ContainsFunc(warm, func(i wire.Instance) bool { return i.Name == serving[0].Name })) {
+		err = fmt.Errorf("%s was served by %v, and not by one of the pool's %v", function, serving, warm)
+	}
+	return took, err
+}
+
+func awaitFullPool(p *harness.Client) error {
 	const poolSize = 3
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if warm, err := p.Instances(""); err != nil || len(warm) == poolSize {
 			return err
 		}
 	}
-	return fmt.Errorf("the pool did not fill: %s", p.Output())
+	return errors.New("the pool did not fill")
 }
 
 func timeFloor(code string) (time.Duration, error) {

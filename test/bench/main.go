@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,18 +30,27 @@ func ratio(name string, ours, floor time.Duration, target float64, more string) 
 		fmt.Sprintf("%v against %v; %s", ours.Round(time.Microsecond), floor.Round(time.Microsecond), more)}
 }
 
+// measurement is given a directory that holds the programs, and may write in it.
+type measurement func(dir string) ([]result, error)
+
 func main() {
-	if err := run(); err != nil {
+	onCluster := flag.Bool("cluster", false, "measure on the cluster that test/cluster/run.sh provides")
+	flag.Parse()
+	programs, measurements := []string{"node", "nginx", "wrk"}, []measurement{coldStart, bursts, routerCost}
+	if *onCluster {
+		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
+	}
+	if err := run(programs, measurements); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run() (err error) {
+func run(programs []string, measurements []measurement) (err error) {
 	if runtime.GOOS != "linux" {
 		return errors.New("processor time is read from /proc, so this needs Linux")
 	}
-	for _, program := range []string{"node", "nginx", "wrk"} {
+	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%w; install it, or add its directory to PATH", err)
 		}
@@ -54,7 +64,7 @@ func run() (err error) {
 		return err
 	}
 	var results []result
-	for _, measure := range []func(dir string) ([]result, error){coldStart, bursts, routerCost} {
+	for _, measure := range measurements {
 		more, err := measure(dir)
 		if err != nil {
 			return err
@@ -108,8 +118,12 @@ func startPlatform(dir, name, function string, flags ...string) (platform, error
 
 // deploy creates a function, and returns its URL.
 func (p platform) deploy(name string, flags ...string) (string, error) {
-	_, err := p.Fission(append([]string{"fn", "create", "--name", name, "--env", "node", "--code", p.code, "--url", "/" + name}, flags...)...)
-	return p.Router + "/" + name, err
+	return deploy(&p.Client, name, p.code, flags...)
+}
+
+func deploy(to *harness.Client, name, code string, flags ...string) (string, error) {
+	_, err := to.Fission(append([]string{"fn", "create", "--name", name, "--env", "node", "--code", code, "--url", "/" + name}, flags...)...)
+	return to.Router + "/" + name, err
 }
 
 func median[T cmp.Ordered](samples []T) T {
