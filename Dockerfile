@@ -67,5 +67,4 @@ ENV HOME=/tmp
 USER 65532:65532
 WORKDIR /tmp
 EXPOSE 8888
-# The shell stays as process 1, to reap the processes that functions leave behind.
-ENTRYPOINT ["/bin/sh", "-c", "fission-bundle --binary-runtime; exit"]
+ENTRYPOINT ["fission-bundle", "--binary-runtime"]

@@ -2,6 +2,7 @@
 namespaces: [default]
 
 # "split" gives each role a Deployment. "single" runs them all in one pod, for small clusters.
+# Changing it replaces the service accounts, so cold starts pause until the old pool manager's Lease expires.
 layout: split
 
 # The images of the bundle and of the runtimes node, python and binary, as "make images" names them.
@@ -32,7 +33,7 @@ apiserver:
 poolmgr:
   replicas: 1 # One is elected, and any others stand by.
   resources: {requests: {cpu: 50m, memory: 64Mi}}
-  maxInstances: 0 # The most function pods at once, warm ones included. 0 leaves it to the bundle.
+  maxInstances: 1000 # The most function pods at once, warm ones included.
 
 single:
   replicas: 1

@@ -11,6 +11,14 @@ app.kubernetes.io/name: fission-bundle
 fission.io/{{ . }}: "true"
 {{- end }}
 
+{{/* The same, from any namespace, for a NetworkPolicy. It takes a list of the root context and the role. */}}
+{{- define "fission.peer" -}}
+- namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: {{ quote (first .).Release.Namespace }}}
+  podSelector:
+    matchLabels: {{- include "fission.podsOfRole" (last .) | nindent 6 }}
+{{- end }}
+
 {{/* Selects the pods of the Deployment given. */}}
 {{- define "fission.podsOfDeployment" -}}
 app.kubernetes.io/name: fission-bundle

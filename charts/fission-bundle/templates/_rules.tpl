@@ -44,7 +44,8 @@ apiserver:
   - &findPoolManager
     apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch]
+    resourceNames: [fission-poolmgr]
+    verbs: [list, watch]
   - &createLeases
     apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -64,5 +65,5 @@ poolmgr:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [fission-poolmgr]
-    verbs: [update]
+    verbs: [get, update]
 {{- end }}

@@ -30,13 +30,24 @@ spec:
     matchLabels: {app.kubernetes.io/managed-by: fission-bundle}
   policyTypes: [Ingress]
   ingress:
-    {{- range $role, $port := dict "router" "http" "poolmgr" "fetcher" }}
-    - ports: [{port: {{ $port }}}]
-      from:
-        - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: {{ quote $.Release.Namespace }}}
-          podSelector:
-            matchLabels: {{- include "fission.podsOfRole" $role | nindent 14 }}
-    {{- end }}
+    - ports: [{port: 8888}]
+      from: {{- include "fission.peer" (list $ "router") | nindent 8 }}
+    - ports: [{port: fetcher}]
+      from: {{- include "fission.peer" (list $ "poolmgr") | nindent 8 }}
+---
+# A container function has no environment, and may listen on any port.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fission-container-functions
+  namespace: {{ quote . }}
+  labels: {{- include "fission.labels" $ | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/managed-by: fission-bundle}
+    matchExpressions: [{key: environmentName, operator: DoesNotExist}]
+  policyTypes: [Ingress]
+  ingress:
+    - from: {{- include "fission.peer" (list $ "router") | nindent 8 }}
 {{- end }}
 {{- end }}
