@@ -50,7 +50,7 @@ func (r release) bundleCommand(ts *testscript.TestScript, _ bool, args []string)
 	ts.Setenv("HOME", os.Getenv("HOME")) // For the kubeconfig's credential plugin, if it has one.
 	ts.Check(ts.Exec("kubectl", "config", "set-context", "--current", "--namespace", "default"))
 	ts.Setenv("PLAIN_IMAGE", r.Image("plain-env"))
-	setAddresses(ts, r.Client, r.internal)
+	setConnection(ts, r.Client, r.internal, r.RoleToken)
 }
 
 func (r release) objectsCommand(ts *testscript.TestScript, _ bool, args []string) {

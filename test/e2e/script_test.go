@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/test/internal/harness"
 )
@@ -25,7 +26,7 @@ import (
 // on Kubernetes, where the condition [cluster] holds. Beside testscript's own commands, a script has:
 //
 //	need PROGRAM|flask                 skips the script if a runtime lacks that; fails it in CI
-//	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL and $TOKEN
+//	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL, $TOKEN and $ROLE_TOKEN
 //	bundle stop | kill | log           SIGTERM, SIGKILL, or its output so far on stdout
 //	[!] http [OPTIONS] METHOD TARGET   calls the router, or a URL; ! expects a status of 400 or more
 //	[!] api [OPTIONS] METHOD TARGET    the same for the apiserver, with the token
@@ -100,7 +101,9 @@ func bundleCommand(ts *testscript.TestScript, _ bool, args []string) {
 				s.t.Error(err)
 			}
 		})
-		setAddresses(ts, b.Client, b.Internal)
+		roleToken, err := datadir.Dir(ts.Getenv("FISSION_DATA_DIR")).RoleToken()
+		ts.Check(err)
+		setConnection(ts, b.Client, b.Internal, roleToken)
 	case "stop":
 		ts.Check(s.bundle.Stop())
 	case "kill":
@@ -112,10 +115,10 @@ func bundleCommand(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func setAddresses(ts *testscript.TestScript, platform harness.Client, internal string) {
+func setConnection(ts *testscript.TestScript, platform harness.Client, internal, roleToken string) {
 	for name, value := range map[string]string{
 		"ROUTER": platform.Router, "ROUTER_ADDR": strings.TrimPrefix(platform.Router, "http://"),
-		"APISERVER": platform.APIServer, "INTERNAL": internal, "TOKEN": platform.Token,
+		"APISERVER": platform.APIServer, "INTERNAL": internal, "TOKEN": platform.Token, "ROLE_TOKEN": roleToken,
 	} {
 		ts.Setenv(name, value)
 	}

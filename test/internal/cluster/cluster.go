@@ -33,6 +33,8 @@ type Platform struct {
 	harness.Client
 	// Kubeconfig is the cluster's file. Nothing here reads the developer's own.
 	Kubeconfig string
+	// RoleToken is the credential of the roles' internal listeners.
+	RoleToken string
 
 	registry, tag string
 	values        []string
@@ -112,7 +114,7 @@ func (p *Platform) applyChart(values ...string) error {
 	return p.withLogs(err)
 }
 
-// locate reads the URLs and the token from the cluster.
+// locate reads the URLs and the tokens from the cluster.
 func (p *Platform) locate() error {
 	var failures []error
 	field := func(object, path string) string {
@@ -124,9 +126,13 @@ func (p *Platform) locate() error {
 	node := field("nodes", `.items[0].status.addresses[?(@.type=="InternalIP")].address`)
 	p.Router = "http://" + net.JoinHostPort(node, field("service/router", `.spec.ports[?(@.name=="http")].nodePort`))
 	p.APIServer = "http://" + net.JoinHostPort(node, field("service/apiserver", `.spec.ports[?(@.name=="api")].nodePort`))
-	token, err := base64.StdEncoding.DecodeString(field("secret/"+kube.CredentialsSecret, ".data.admin-token"))
-	p.Token = strings.TrimSpace(string(token))
-	return errors.Join(append(failures, err)...)
+	token := func(key string) string {
+		value, err := base64.StdEncoding.DecodeString(field("secret/"+kube.CredentialsSecret, ".data."+key))
+		failures = append(failures, err)
+		return strings.TrimSpace(string(value))
+	}
+	p.Token, p.RoleToken = token("admin-token"), token("role-token")
+	return errors.Join(failures...)
 }
 
 // awaitAnswers is needed because a Service can refuse connections for a moment after its pods are ready.
