@@ -119,7 +119,7 @@ func (m *Manager) serve(fn *function) {
 			m.refuse(fn, refusalFor(obstacle))
 		}
 	} else {
-		for fn.lacks = fn.instancesLacking(unmet); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
+		for fn.lacks = fn.instancesLacking(unmet - m.reclaim(fn, unmet)); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
 			m.specialize(fn, fn.pool.spares[0])
 		}
 	}

@@ -183,36 +183,6 @@ func (m *Manager) grant(r *router, inst *instance, slots int) *loan {
 	return l
 }
 
-// rebalance recalls one loan for a router that has less than its part of a function which cannot
-// grow at once.
-func (m *Manager) rebalance(fn *function) {
-	needy, _ := m.neediest(fn)
-	if needy == nil || len(m.routers) == 1 {
-		return
-	}
-	held := fn.held(needy)
-	var choice *loan
-	for _, inst := range fn.instances {
-		if inst.unaccounted() {
-			continue // What came back could not be lent.
-		}
-		for _, l := range inst.loans {
-			if !l.recalled.IsZero() && !l.overdue() {
-				return // One is on its way back.
-			}
-			if l.router == needy || !l.recalled.IsZero() || time.Since(l.granted) < turn {
-				continue
-			}
-			if unfair := held == 0 || fn.held(l.router) > held+l.slots; !l.busy || unfair && choice == nil {
-				choice = l
-			}
-		}
-	}
-	if choice != nil {
-		choice.recall()
-	}
-}
-
 // note records a router's news of a loan.
 func (l *loan) note(use lease.Use) {
 	l.busy, l.reported = use.Busy, time.Now()

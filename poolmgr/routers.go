@@ -137,6 +137,8 @@ func (m *Manager) handle(r *router, message lease.Message) {
 			if l := r.loans[use.Lease]; l != nil {
 				if l.note(use); l.overflow && use.Idle > lease.Heartbeat {
 					l.recall() // The next burst should scale out again before it shares.
+				} else if use.Closed {
+					m.serve(l.instance.fn) // Another router may have been waiting for it.
 				}
 			}
 		}

@@ -3,6 +3,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -22,6 +23,8 @@ import (
 const (
 	redialInterval  = 200 * time.Millisecond
 	goodbyePatience = 3 * time.Second
+	// handoverTime is how long the pool manager may be away before that is worth a warning.
+	handoverTime = 2 * time.Second
 	// startPatience is how long a request waits for a router that is starting.
 	startPatience = 10 * time.Second
 )
@@ -95,16 +98,19 @@ func (r *Router) Run(ctx context.Context) error {
 	defer r.sayGoodbye(ctx)
 
 	welcomed := sync.OnceFunc(func() { close(r.ready) })
-	for warned := false; ; {
+	for lost, warned := time.Now(), false; ; {
 		conn, err := r.config.Dial(ctx)
 		if err == nil {
-			warned = false
-			err = r.bank.Converse(ctx, conn, r.view.Await, welcomed)
+			err = r.bank.Converse(ctx, conn, r.view.Await, func() {
+				welcomed()
+				lost, warned = time.Time{}, false
+			})
+			lost = cmp.Or(lost, time.Now())
 		}
 		if ctx.Err() != nil {
 			return nil
 		}
-		if !warned {
+		if !warned && time.Since(lost) > handoverTime {
 			warned = true
 			r.config.Log.Warn("cannot reach the pool manager; until it is back, no function gets a new instance", "error", err)
 		}

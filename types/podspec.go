@@ -91,7 +91,7 @@ func (c *checker) only(at *field.Path, section any, allowed string) {
 	_ = json.Unmarshal(encoded, &fields)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if string(fields[name]) != "false" && !slices.Contains(strings.Fields(allowed), name) {
-			c.forbid(at.Child(name), "a function's pod cannot have this; the fields allowed here are "+strings.ReplaceAll(allowed, " ", ", "))
+			c.forbid(at.Child(name), "a function's pod cannot have this; leave it out")
 		}
 	}
 }

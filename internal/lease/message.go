@@ -76,7 +76,7 @@ type Use struct {
 	Idle time.Duration `json:"idle,omitempty"`
 }
 
-// Report is a router's heartbeat.
+// Report is a router's heartbeat. It is also the answer to a Recall of a lease that is in use.
 type Report struct {
 	Leases []Use `json:"leases,omitempty"`
 }

@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -81,19 +82,15 @@ func TestOnlyThePoolManagerCanSpecialize(t *testing.T) {
 func TestAColdStartCallsNoKubernetesAPI(t *testing.T) {
 	p := useNode(t)
 	url, warm := p.deploy("cold"), p.awaitWarm(1)
-	var restore []string
-	for _, binding := range []string{"fission-poolmgr", "fission-router"} {
-		restore = append(restore, "-f", p.file(binding, p.kubectl("get", "rolebinding", binding, "-o", "yaml")))
-		p.kubectl("delete", "rolebinding", binding)
-	}
+	p.kubectl("delete", "rolebinding", "fission-poolmgr", "fission-router")
 	testkit.Eventually(t, func() error {
 		if _, err := p.Kubectl("auth", "can-i", "patch", "pods", "--as", "system:serviceaccount:"+cluster.Namespace+":fission-poolmgr"); err == nil {
-			return fmt.Errorf("the pool manager still has its rights")
+			return errors.New("the pool manager still has its rights")
 		}
 		return nil
 	})
 	answered, unlabelled := post(url), p.pods("default", "functionName=cold")
-	p.kubectl(append([]string{"create"}, restore...)...)
+	testkit.Must(t, p.Upgrade()) // It gives the rights back.
 	testkit.Same(t, "the pod", answered.answer(t).Pod, warm[0])
 	testkit.Same(t, "pods labelled without the right to", len(unlabelled), 0)
 	p.awaitPods("functionName=cold", 1)
@@ -116,21 +113,21 @@ func TestWhatKeepsPodsFromRunningBecomesACondition(t *testing.T) {
 	url := p.deploy("subject")
 
 	post(url+"act=hoard").want(t, http.StatusBadGateway, "function_error")
-	p.awaitDescription("subject", `InstancesHealthy +False +OOMKilled .*100Mi.*--maxmemory`)
+	p.awaitDescription("subject", `InstancesHealthy=False \(OOMKilled\): .*100Mi.*--maxmemory`)
 	post(url).answer(t)
 
 	p.fission("fn", "create", "--name", "greedy", "--env", "node", "--url", "/greedy", "--method", "POST",
 		"--code", p.file("greedy.js", "for (const hoard = []; ; ) hoard.push(Buffer.alloc(1 << 20, 1));"))
 	post(p.Router+"/greedy").want(t, http.StatusInternalServerError, "while loading.*100Mi")
-	p.awaitDescription("greedy", `Ready +False +OOMKilled`)
+	p.awaitDescription("greedy", `Ready=False \(OOMKilled\)`)
 
 	// Nothing listens on the node's port 1, so no registry is asked.
 	p.fission("env", "update", "--name", "node", "--image", "localhost:1/absent:1")
-	p.awaitDescription("subject", `Ready +False +ImagePullFailed .*localhost:1/absent:1.*--imagepullsecret`)
+	p.awaitDescription("subject", `Ready=False \(ImagePullFailed\): .*localhost:1/absent:1.*--imagepullsecret`)
 	post(url).want(t, http.StatusInternalServerError, "cannot be pulled")
 
 	p.fission("env", "update", "--name", "node", "--image", "node", "--mincpu", "900000")
-	p.awaitDescription("subject", `Ready +False +Unschedulable .*Insufficient cpu.*--mincpu`)
+	p.awaitDescription("subject", `Ready=False \(Unschedulable\): .*Insufficient cpu.*--mincpu`)
 
 	p.fission("env", "update", "--name", "node", "--mincpu", "10")
 	post(url).answer(t)

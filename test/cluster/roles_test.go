@@ -89,7 +89,7 @@ func TestDeletingAFunctionsPodFailsNoRequest(t *testing.T) {
 
 func TestRolesComeAndGoUnderLoad(t *testing.T) {
 	p := useNode(t)
-	url, quiet := p.deploy("steady", "--concurrency", "1", "--requestsperpod", "2")+"work=20", p.deploy("quiet", "--idletimeout", "600")
+	url, quiet := p.deploy("steady", "--concurrency", "1", "--requestsperpod", "2")+"work=20", p.deploy("quiet", "--concurrency", "1", "--idletimeout", "600")
 	pod, quietPod, warm := post(url).answer(t).Pod, post(quiet).answer(t).Pod, p.awaitWarm(1)
 	traffic := startLoad(t, url, 6)
 	survived := func(what string) {
@@ -113,11 +113,8 @@ func TestRolesComeAndGoUnderLoad(t *testing.T) {
 	testkit.Same(t, "the fetcher's pull policy", "Never",
 		p.kubectl("get", "pod", p.awaitWarm(1)[0], "-o", "jsonpath={.spec.containers[1].imagePullPolicy}"))
 	post(p.deploy("later")).answer(t) // With the token of before.
-
-	p.upgrade("layout=single")
-	survived("a move into one pod")
 	p.upgrade()
-	survived("a move back")
+	survived("a second upgrade")
 }
 
 func TestAColdRequestWaitsForThePoolManager(t *testing.T) {
@@ -193,14 +190,26 @@ func TestALeaderThatLosesItsLeaseStandsAgain(t *testing.T) {
 	testkit.Same(t, "restarts", p.pods(cluster.Namespace, "fission.io/poolmgr")[0].Status.ContainerStatuses[0].RestartCount, 0)
 }
 
-func TestAnUninstallTakesThePodsAndKeepsTheResources(t *testing.T) {
-	p := useNode(t)
-	post(p.deploy("kept")).answer(t)
-	testkit.Must(t, p.Uninstall())
-	p.kubectl("get", "fn", "kept")
+// reinstall keeps the resources. Uninstall fails unless the functions' pods go.
+func (p platform) reinstall(values ...string) {
+	p.t.Helper()
+	testkit.Must(p.t, p.Uninstall())
+	again, err := cluster.Install(p.Bin, values...)
+	testkit.Must(p.t, err)
+	*p.Platform = *again
+}
 
-	again, err := cluster.Install(p.Bin)
-	testkit.Must(t, err)
-	*installed = *again
-	post(p.Router + "/kept").answer(t)
+func TestOnePodRunsAllRolesOnWhatAnUninstallHasKept(t *testing.T) {
+	p := useNode(t)
+	post(p.deploy("kept", "--concurrency", "1")).answer(t)
+	p.reinstall("layout=single")
+	t.Cleanup(func() { p.reinstall() })
+	testkit.Same(t, "the platform's pods", len(p.pods(cluster.Namespace, "app.kubernetes.io/name=fission-bundle")), 1)
+	url := p.Router + "/kept?work=5"
+	pod := post(url).answer(t).Pod
+	t.Run("restarting it under load", func(t *testing.T) {
+		traffic := startLoad(t, url, 4)
+		platform{p.Platform, t}.rollOut("fission-bundle")
+		traffic.wantOnly(pod, 1)
+	})
 }

@@ -69,6 +69,25 @@ func TestLimitsHoldAcrossRouters(t *testing.T) {
 	}
 }
 
+func TestAnIdleInstanceMovesToTheRouterThatNeedsIt(t *testing.T) {
+	t.Parallel()
+	a, _ := startApart(t)
+	first, second := a.startRouter(), a.startRouter()
+	a.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	// A lease that is very new, or was just reported as busy, stays where it is.
+	attempts := 0
+	testkit.Eventually(t, func() error {
+		attempts++
+		path := a.deploy(fmt.Sprint("seldom-", attempts))
+		instance := get(first.Router + path).pid(t)
+		a.awaitInstances("", 1)
+		if other := get(second.Router + path).pid(t); other != instance {
+			return fmt.Errorf("process %d was started while %d was idle", other, instance)
+		}
+		return nil
+	})
+}
+
 func TestARouterOutlivesTheOtherRoles(t *testing.T) {
 	t.Parallel()
 	a, poolManager := startApart(t)

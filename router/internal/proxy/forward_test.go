@@ -135,3 +135,16 @@ func TestConnectionsAreKeptAliveAndReplacedWhenClosed(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIdleTCPConnectionThatTheInstanceHasClosedIsNotUsed(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	backend := NewBackend(runner.Endpoint{Network: "tcp", Address: server.Listener.Addr().String()})
+	defer backend.Close()
+	for range 3 {
+		if _, result := exchangeWith(t, backend, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n\r\nx"); result.Outcome != Answered {
+			t.Fatalf("got %+v", result)
+		}
+		server.CloseClientConnections()
+	}
+}

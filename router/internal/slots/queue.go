@@ -183,6 +183,9 @@ func (q *queue) recall(h *holding) {
 		q.close(h)
 		q.returnIfUnused(h)
 	}
+	if h.inFlight > 0 {
+		q.bank.send(lease.Message{Report: &lease.Report{Leases: []lease.Use{h.use()}}})
+	}
 }
 
 // close restates the want, so that the pool manager does not replace a lease that nobody waits for.

@@ -1,0 +1,87 @@
+package pod
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/sidecar"
+	"example.com/fission-bundle/internal/testkit"
+)
+
+// podOf makes the pod of a template in YAML, for a platform in namespace home.
+func podOf(t *testing.T, text string) (*corev1.Pod, error) {
+	t.Helper()
+	var template runner.Template
+	testkit.Must(t, yaml.UnmarshalStrict([]byte(text), &template))
+	return New(Config{Cluster: &kube.Cluster{Namespace: "home"}, Key: "the key", Images: Images{Registry: "r.test/", Tag: "1"}}).podFor(template, "x")
+}
+
+func TestOnlyShortNamesMeanTheBuiltInImages(t *testing.T) {
+	for image, want := range map[string]string{
+		"node": "r.test/node-env:1", "python3": "r.test/python-env:1", "node:20": "node:20", "fission/node-env": "fission/node-env",
+	} {
+		pod, err := podOf(t, "Environment: {spec: {runtime: {image: '"+image+"'}}}")
+		testkit.Must(t, err)
+		runtime := pod.Spec.Containers[0]
+		testkit.Same(t, image, runtime.Image, want)
+		testkit.Same(t, image+" is confined", runtime.SecurityContext.RunAsNonRoot != nil, image != want)
+		testkit.Same(t, image+" may be reloadable", pod.Annotations[reloadableAnnotation] != "", image == want)
+	}
+}
+
+func TestAFunctionsSettingsLieOverItsEnvironments(t *testing.T) {
+	pod, err := podOf(t, `
+Environment:
+  metadata: {name: fetcher, namespace: team}
+  spec:
+    resources: {requests: {cpu: 0, memory: 200Mi}, limits: {memory: 300Mi}}
+    runtime:
+      image: node
+      container: {args: [a], env: [{name: KEPT, value: "1"}, {name: CHANGED, valueFrom: {secretKeyRef: {key: k}}}]}
+      podspec: {tolerations: [{key: first}], restartPolicy: Always}
+Function:
+  metadata: {name: mine, namespace: team}
+  spec:
+    resources: {limits: {memory: 100Mi}}
+    podspec:
+      tolerations: [{key: second}]
+      containers:
+        - {name: helper, image: busybox}
+        - {name: mine, args: [b], env: [{name: CHANGED, value: "2"}]}
+        - {name: fetcher, image: theirs, resources: {limits: {memory: 64Mi}}}
+`)
+	testkit.Must(t, err)
+	var containers []string
+	for _, c := range pod.Spec.Containers {
+		containers = append(containers, fmt.Sprint(c.Name, " ", c.Image, " ", c.Resources.Limits.Memory(), " ", c.Lifecycle.PreStop.HTTPGet.Path))
+	}
+	testkit.Same(t, "containers", containers, []string{
+		"runtime r.test/node-env:1 100Mi " + sidecar.DrainedPath,
+		"helper busybox 0 " + sidecar.DrainedPath,
+		"fetcher r.test/fission-bundle:1 64Mi " + sidecar.DrainedPath,
+	})
+	runtime := pod.Spec.Containers[0]
+	testkit.Same(t, "args", runtime.Args, []string{"b"})
+	testkit.Same(t, "env", runtime.Env, []corev1.EnvVar{{Name: "KEPT", Value: "1"}, {Name: "CHANGED", Value: "2"}})
+	testkit.Same(t, "requests", fmt.Sprint(len(runtime.Resources.Requests), " ", runtime.Resources.Requests.Memory()), "1 100Mi")
+	testkit.Same(t, "tolerations", pod.Spec.Tolerations, []corev1.Toleration{{Key: "first"}, {Key: "second"}})
+	testkit.Same(t, "restart policy", pod.Spec.RestartPolicy, corev1.RestartPolicyNever)
+}
+
+func TestAPodGetsNoCredential(t *testing.T) {
+	const template = `Environment: {metadata: {name: node, namespace: %s}, spec: {runtime: {container: {envFrom: [{secretRef: {name: fission-credentials}}]}}}}`
+	if _, err := podOf(t, fmt.Sprintf(template, "home")); !strings.Contains(fmt.Sprint(err), "the platform's own Secret") {
+		t.Errorf("in the platform's namespace: got %v", err)
+	}
+	pod, err := podOf(t, fmt.Sprintf(template, "team")) // There it is just a name.
+	testkit.Must(t, err)
+	if text := fmt.Sprint(pod); strings.Contains(text, "the key") || strings.Contains(text, sidecar.Token("the key", "team", pod.Name)) {
+		t.Errorf("a secret is in %s", text)
+	}
+}
