@@ -49,8 +49,8 @@ remove_crds() { fission_crds | xargs -r kubectl delete; }
 run_tests() {
   local packages race=() scripts=TestScriptsOnACluster
   command -v "$(go env CC)" >/dev/null && race=(-race)
-  mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal | xargs -rn1 dirname | sort -u)
-  ((${#packages[@]})) || die "no test in client or internal has the build tag cluster"
+  mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal ./router | xargs -rn1 dirname | sort -u)
+  ((${#packages[@]})) || die "no test in client, internal or router has the build tag cluster"
   go_test "${race[@]}" "${packages[@]}"
   remove_crds # Those tests apply them with kubectl, and Helm does not take over what it did not make.
   go_test ./test/cluster
