@@ -6,12 +6,13 @@ TOOL = go tool -modfile=$(CURDIR)/tools/go.mod
 CRDS = charts/fission-bundle/files/crds
 JS = tools/js/node_modules/.bin
 
-# For images and test-cluster. These are taken from make's command line, never from the environment.
+# For images, test-cluster and bench. These are taken from make's command line, never from the environment.
 REGISTRY =
 TAG = dev
 PUSH =
 BUILD_FLAGS =
 KUBE_CONTEXT =
+CLUSTER =
 IMAGES = fission-bundle node-env python-env binary-env all-in-one
 IMAGE = $(if $(REGISTRY),$(REGISTRY:/=)/)$*:$(TAG)
 BASES = GO_BASE BINARY_BASE NODE_BASE PYTHON_BASE
