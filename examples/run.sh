@@ -3,12 +3,13 @@
 # Arguments go to fission-bundle. Name a data directory with FISSION_DATA_DIR, which the CLI reads too.
 set -eu
 cd "$(dirname "$0")/.."
-unset FISSION_URL FISSION_DEFAULT_NAMESPACE
+unset FISSION_URL FISSION_DEFAULT_NAMESPACE FISSION_KUBE_CONTEXT
 
 # The bundle takes this script's process id. If it fails, it says why.
 running() { kill -0 $$ 2>/dev/null; }
 
 deploy() {
+  export KUBECONFIG=/dev/null # Or, until the bundle is serving, the CLI would turn to the user's cluster.
   until report=$(bin/fission check 2>/dev/null); do
     running || return 0
   done

@@ -77,7 +77,7 @@ func RequireToken(log *slog.Logger, tokens ...string) func(http.Handler) http.Ha
 			}
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized,
-				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with the token in the data directory's connection.json`)
+				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with a token from the data directory, or on Kubernetes from the Secret fission-credentials`)
 		})
 	}
 }
