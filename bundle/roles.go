@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -85,7 +86,7 @@ func (b *bundle) release() {
 }
 
 func (b *bundle) wireMirror(context.Context) error {
-	b.mirror = mirror.New(b.client, b.Log)
+	b.mirror = mirror.New(b.client, b.Log, cmp.Or(b.Kubernetes, &Kubernetes{}).Namespaces...)
 	b.addInstant("mirror", b.mirror.Run)
 	return nil
 }

@@ -88,7 +88,7 @@ func (m *Manager) totalLacking() (total int) {
 // pinned counts the instances that minimum scales keep.
 func (m *Manager) pinned() (total int) {
 	for fn := range m.active {
-		total += min(len(fn.instances), fn.object.Spec.MinInstances())
+		total += min(len(fn.instances), fn.minimum())
 	}
 	return total
 }

@@ -96,6 +96,14 @@ func (fn *function) obstacle() *mirror.Problem {
 	return nil
 }
 
+// minimum is the minimum scale, or 0 while the spec, which may be invalid, is not acted on.
+func (fn *function) minimum() int {
+	if fn.revision == "" {
+		return 0
+	}
+	return fn.object.Spec.MinInstances()
+}
+
 func (fn *function) count(state state) int {
 	n := 0
 	for _, inst := range fn.instances {
@@ -115,13 +123,16 @@ func (m *Manager) serve(fn *function) {
 	unmet := m.lend(fn)
 	if obstacle := fn.obstacle(); obstacle != nil {
 		fn.lacks = 0
-		if len(fn.instances) == 0 {
+		if len(fn.instances) == 0 && !fn.pool.crowdedBy(obstacle) {
 			m.refuse(fn, refusalFor(obstacle))
 		}
 	} else {
 		for fn.lacks = fn.instancesLacking(unmet - m.reclaim(fn, unmet)); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
 			m.specialize(fn, fn.pool.spares[0])
 		}
+	}
+	if fn.pool != nil && fn.pool.failure != nil {
+		m.status.functions.Review(fn.key) // What that means for the function depends on its instances.
 	}
 	if unmet > 0 && fn.count(loading) == 0 {
 		m.rebalance(fn)
@@ -133,7 +144,7 @@ func (m *Manager) serve(fn *function) {
 		fn.hungrySince = time.Now()
 		m.hungry.Insert(fn)
 	}
-	if len(fn.instances) > 0 || unmet > 0 || fn.revision != "" && fn.object.Spec.MinInstances() > 0 {
+	if len(fn.instances) > 0 || unmet > 0 || fn.minimum() > 0 {
 		m.active.Insert(fn)
 	} else {
 		m.active.Delete(fn)

@@ -92,7 +92,7 @@ func (m *Manager) adoptWarm(s runner.Survivor) {
 		m.retire(m.enrol(s.Instance, formerPool(s), s.Started), inHaste)
 		return
 	}
-	p.spares = append(p.spares, m.enrol(s.Instance, p, s.Started))
+	p.spares, p.proven = append(p.spares, m.enrol(s.Instance, p, s.Started)), s.Started
 }
 
 func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
@@ -103,6 +103,8 @@ func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
 	p := fn.pool
 	if p == nil {
 		p = formerPool(s)
+	} else if s.Holds.Revision == fn.revision {
+		p.proven = s.Started
 	}
 	inst := m.enrol(s.Instance, p, s.Started)
 	inst.state, inst.fn, inst.revision, inst.loaded, inst.lastUsed = ready, fn, s.Holds.Revision, s.Started, time.Now()

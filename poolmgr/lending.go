@@ -142,7 +142,7 @@ func (m *Manager) share(fn *function) int {
 
 // lendMinimum hands out the instances of the minimum scale unasked, so that they serve warm.
 func (m *Manager) lendMinimum(fn *function) {
-	for _, inst := range fn.instances[:min(len(fn.instances), fn.object.Spec.MinInstances())] {
+	for _, inst := range fn.instances[:min(len(fn.instances), fn.minimum())] {
 		if inst.state != ready || len(inst.loans) > 0 {
 			continue
 		}

@@ -30,8 +30,10 @@ type pool struct {
 	closed context.Context
 	close  func()
 
-	spares   []*instance // Oldest first.
-	starting int
+	spares            []*instance // Oldest first.
+	starting, stalled int
+	// proven is when the latest start that succeeded began.
+	proven time.Time
 	// quietUntil holds back refills, but not starts that a request waits for.
 	quietUntil time.Time
 
@@ -83,6 +85,13 @@ func (p *pool) problemForFunctions() *mirror.Problem {
 		reason = types.ReasonRuntimeUnavailable
 	}
 	return &mirror.Problem{Reason: reason, Message: fmt.Sprintf("environment %q is not ready: %s", p.key.Name, problem.Message)}
+}
+
+// crowdedBy reports whether a problem is a want of room for a runtime that is known to work. That
+// passes as instances end or nodes are added, so requests wait.
+func (p *pool) crowdedBy(problem *mirror.Problem) bool {
+	return p != nil && problem != nil && !p.proven.IsZero() &&
+		(problem.Reason == types.ReasonUnschedulable || problem.Reason == types.ReasonQuotaExceeded)
 }
 
 // trim stops the runtimes that were started for a demand which has passed, or for a larger pool.

@@ -85,16 +85,20 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	if fn == nil || fn.pool != nil && fn.pool.owner != nil && !fn.pool.checked {
 		return nil
 	}
-	problem := fn.problem()
-	if problem == nil {
+	problem, ailment := fn.problem(), fn.killed
+	switch {
+	case problem != nil:
+	case fn.count(ready) > 0: // It serves, even if it cannot grow.
+		problem, ailment = fn.loadFailure.problem, cmp.Or(fn.pool.problemForFunctions(), fn.killed)
+	default:
 		problem = cmp.Or(fn.pool.problemForFunctions(), fn.loadFailure.problem)
 	}
 	conditions := []metav1.Condition{mirror.Condition(types.ConditionReady, problem)}
 	if !fn.isImage() {
 		conditions = append(conditions, mirror.Condition(types.ConditionPackageReady, fn.packageProblem()))
 	}
-	if fn.killed != nil {
-		conditions = append(conditions, mirror.Condition(types.ConditionInstancesHealthy, fn.killed))
+	if ailment != nil {
+		conditions = append(conditions, mirror.Condition(types.ConditionInstancesHealthy, ailment))
 	}
 	ignored := ignoredFields(&fn.object.Spec)
 	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))
@@ -104,7 +108,7 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 // reportedKill is what an earlier pool manager knew of a kill.
 func reportedKill(fn *types.Function) *mirror.Problem {
 	was := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionInstancesHealthy)
-	if was == nil || was.ObservedGeneration != fn.Generation {
+	if was == nil || was.Reason != types.ReasonOOMKilled || was.ObservedGeneration != fn.Generation {
 		return nil
 	}
 	return &mirror.Problem{Reason: was.Reason, Message: was.Message}

@@ -16,6 +16,8 @@ const (
 	refillDelay = 25 * time.Millisecond
 	// startTimeout has room for pulling an image, or for a cluster to add a node.
 	startTimeout = 5 * time.Minute
+	// extraTrials is how many starts beyond a pool's size may be stalled. Another node may do better.
+	extraTrials = 2
 )
 
 // supply starts runtimes: first for the functions that wait for one, then to refill the pools.
@@ -52,7 +54,7 @@ func (p *pool) wantsRefill(promised int) bool {
 	case p.invalid != nil || !p.checked || time.Now().Before(p.quietUntil):
 		return false
 	case p.failure != nil:
-		return p.starting == 0 && !p.retry.waiting() // A trial, whatever the pool's size.
+		return p.starting == p.stalled && p.stalled < p.size()+extraTrials && !p.retry.waiting() // A trial.
 	}
 	return len(p.spares)+p.starting-promised < p.size()
 }
@@ -71,34 +73,65 @@ func (m *Manager) delayRefill(p *pool, delay time.Duration) {
 	time.AfterFunc(delay, func() { m.event(func() {}) })
 }
 
+// attempt is the start of one runtime.
+type attempt struct {
+	pool   *pool
+	began  time.Time
+	cancel func()
+	// secondChance is set if the pool's previous start failed.
+	secondChance bool
+	// stalled is when it was first held up, if it has been.
+	stalled   time.Time
+	abandoned bool
+}
+
 func (m *Manager) start(p *pool) {
 	p.starting++
 	m.starting++
 	m.tended.Insert(p)
-	life, template, secondChance := m.life, p.template(), p.suspect
+	ctx, cancel := context.WithTimeoutCause(m.life, startTimeout, errors.New("it did not answer within "+startTimeout.String()))
+	a, template := &attempt{pool: p, began: time.Now(), cancel: cancel, secondChance: p.suspect}, p.template()
 	m.tasks.Go(func() {
-		ctx, cancel := context.WithTimeoutCause(life, startTimeout, errors.New("it did not answer within "+startTimeout.String()))
-		stopWatching := context.AfterFunc(p.closed, cancel)
-		stalled := 0
-		started, err := m.config.Runner.Start(ctx, template, func(why error) {
-			m.event(func() {
-				m.stalled, stalled = m.stalled+1-stalled, 1
-				m.setFailure(p, why)
-			})
-		})
-		stopWatching()
-		cancel()
-		m.event(func() {
-			p.starting--
-			m.starting--
-			m.stalled -= stalled
-			if p.suspect = err != nil; err == nil {
-				m.admit(p, started)
-			} else if secondChance || p.failure != nil {
-				m.setFailure(p, err)
-			}
-		})
+		defer cancel()
+		defer context.AfterFunc(p.closed, cancel)()
+		started, err := m.config.Runner.Start(ctx, template, func(why error) { m.event(func() { m.stall(a, why) }) })
+		m.event(func() { m.finishStart(a, started, err) })
 	})
+}
+
+func (m *Manager) stall(a *attempt, why error) {
+	if a.stalled.IsZero() {
+		a.stalled = time.Now()
+		a.pool.stalled++
+		m.stalled++
+	}
+	// If a later start has succeeded, the fault is this one's alone.
+	if a.abandoned = a.pool.proven.After(a.stalled); a.abandoned {
+		a.cancel()
+	} else {
+		m.setFailure(a.pool, why)
+	}
+}
+
+func (m *Manager) finishStart(a *attempt, started runner.Instance, err error) {
+	p := a.pool
+	p.starting--
+	m.starting--
+	if !a.stalled.IsZero() {
+		p.stalled--
+		m.stalled--
+	}
+	switch {
+	case err == nil:
+		if p.suspect = false; a.began.After(p.proven) {
+			p.proven = a.began
+		}
+		m.admit(p, started)
+	case !a.abandoned:
+		if p.suspect = true; a.secondChance || p.failure != nil {
+			m.setFailure(p, err)
+		}
+	}
 }
 
 // admit puts a runtime that has started into its pool, and offers it to the functions that wait.

@@ -19,8 +19,8 @@ const (
 	ConditionPackageReady = "PackageReady"
 	// ConditionRouteAdmitted says whether an HTTP trigger is in the route table.
 	ConditionRouteAdmitted = "RouteAdmitted"
-	// ConditionInstancesHealthy is present, and false, once an instance of a function has been killed
-	// for its use of memory. It goes when what the function runs is changed.
+	// ConditionInstancesHealthy is present, and false, while a function that serves can get no more
+	// instances, or from when one is killed for its use of memory until what it runs is changed.
 	ConditionInstancesHealthy = "InstancesHealthy"
 	// ConditionIngressReady says whether an HTTP trigger that asks for an Ingress has it.
 	ConditionIngressReady = "IngressReady"
@@ -49,6 +49,8 @@ const (
 	ReasonImagePullFailed = "ImagePullFailed"
 	// ReasonUnschedulable means that no node of a cluster can take a pod.
 	ReasonUnschedulable = "Unschedulable"
+	// ReasonQuotaExceeded means that a namespace's quota has no room for a pod.
+	ReasonQuotaExceeded = "QuotaExceeded"
 	// ReasonOOMKilled means that an instance was killed for using too much memory.
 	ReasonOOMKilled = "OOMKilled"
 	// ReasonLoadFailed means that the runtime could not load a function's code.

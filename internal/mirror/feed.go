@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,19 +19,28 @@ import (
 // informer's own grows to a minute, and cannot be set: changes would be that late after a restart.
 const retryInterval = 250 * time.Millisecond
 
+// grantDelay is how long rights that have just been granted may take to count.
+const grantDelay = 5 * time.Second
+
 // Feed lists and watches objects of one kind, and passes each change on.
 type Feed struct {
+	// Dispensable, if set before Run, lets the feed count as filled once it has been forbidden for a
+	// while. A namespace that has been deleted then holds up no other.
+	Dispensable bool
+
 	kind      string
 	reflector *cache.Reflector
 	// followers get nil for an object that is gone.
-	followers []func(Key, types.Object)
-	objects   map[Key]types.Object
-	filled    chan struct{}
+	followers  []func(Key, types.Object)
+	objects    map[Key]types.Object
+	filled     chan struct{}
+	markFilled func()
 }
 
 // NewFeed returns a feed of the objects, of the example's type, that come from a source.
 func NewFeed(kind string, example types.Object, source *cache.ListWatch, followers ...func(Key, types.Object)) *Feed {
 	f := &Feed{kind: kind, followers: followers, objects: map[Key]types.Object{}, filled: make(chan struct{})}
+	f.markFilled = sync.OnceFunc(func() { close(f.filled) })
 	f.reflector = cache.NewReflectorWithOptions(listThenWatch{source}, example, reflected{f},
 		cache.ReflectorOptions{Name: kind, Backoff: &wait.Backoff{Duration: retryInterval, Jitter: 1}})
 	return f
@@ -43,7 +53,7 @@ func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
 // Run follows the source until ctx ends.
 func (f *Feed) Run(ctx context.Context, log *slog.Logger) {
-	warned := false
+	warned, began := false, time.Now()
 	wait.JitterUntilWithContext(logr.NewContextWithSlogLogger(ctx, log), func(ctx context.Context) {
 		err := f.reflector.ListAndWatchWithContext(ctx)
 		failed := err != nil && ctx.Err() == nil && !apierrors.IsResourceExpired(err)
@@ -51,6 +61,9 @@ func (f *Feed) Run(ctx context.Context, log *slog.Logger) {
 			log.Warn("cannot follow the store; retrying", "kind", f.kind, "error", err)
 		}
 		warned = failed
+		if f.Dispensable && apierrors.IsForbidden(err) && time.Since(began) > grantDelay {
+			f.markFilled()
+		}
 	}, retryInterval, 1, true)
 }
 
@@ -96,11 +109,7 @@ func (f reflected) Replace(items []any, _ string) error {
 	for key := range gone {
 		f.set(key, nil)
 	}
-	select {
-	case <-f.filled:
-	default:
-		close(f.filled)
-	}
+	f.markFilled()
 	return nil
 }
 

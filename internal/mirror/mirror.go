@@ -19,37 +19,51 @@ import (
 // Key identifies an object among those of its kind.
 type Key = cache.ObjectName
 
-// Mirror holds one feed for each kind that a role follows, so that the roles of a process share one
+// Mirror holds the feeds of each kind that a role follows, so that the roles of a process share one
 // copy of each object. They must not alter it.
 type Mirror struct {
-	client *client.Client
-	log    *slog.Logger
-	feeds  map[string]*Feed
+	client     *client.Client
+	log        *slog.Logger
+	namespaces []string
+	feeds      map[string][]*Feed // By kind.
 }
 
-// New returns a mirror that follows nothing yet.
-func New(c *client.Client, log *slog.Logger) *Mirror {
-	return &Mirror{client: c, log: log, feeds: map[string]*Feed{}}
+// New returns a mirror that follows nothing yet. It will follow each of the namespaces by itself,
+// so that one which fails harms no other, or with none, all together.
+func New(c *client.Client, log *slog.Logger, namespaces ...string) *Mirror {
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	return &Mirror{client: c, log: log, namespaces: namespaces, feeds: map[string][]*Feed{}}
 }
 
 // Run follows the store until ctx ends. Every call of Follow must come before it.
 func (m *Mirror) Run(ctx context.Context) error {
 	var running sync.WaitGroup
-	for _, f := range m.feeds {
-		running.Go(func() { f.Run(ctx, m.log) })
+	for _, feeds := range m.feeds {
+		for _, f := range feeds {
+			running.Go(func() { f.Run(ctx, m.log) })
+		}
 	}
 	<-ctx.Done()
 	running.Wait()
 	return nil
 }
 
-func feedOf[T types.Object](m *Mirror) *Feed {
+func feedsOf[T types.Object](m *Mirror) []*Feed {
 	kind := kinds.Of[T]()
-	if f := m.feeds[kind.Name]; f != nil {
-		return f
+	if m.feeds[kind.Name] == nil {
+		for _, namespace := range m.namespaces {
+			f := NewFeed(kind.Name, kind.New(), sourceOf(client.Of[T](m.client, namespace)))
+			f.Dispensable = len(m.namespaces) > 1
+			m.feeds[kind.Name] = append(m.feeds[kind.Name], f)
+		}
 	}
-	all := client.Of[T](m.client, metav1.NamespaceAll)
-	f := NewFeed(kind.Name, kind.New(), &cache.ListWatch{
+	return m.feeds[kind.Name]
+}
+
+func sourceOf[T types.Object](all client.Collection[T]) *cache.ListWatch {
+	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := all.List(ctx, options)
 			untyped := &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: list.ResourceVersion}}
@@ -59,7 +73,5 @@ func feedOf[T types.Object](m *Mirror) *Feed {
 			return untyped, err
 		},
 		WatchFuncWithContext: all.Watch,
-	})
-	m.feeds[kind.Name] = f
-	return f
+	}
 }

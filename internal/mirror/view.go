@@ -46,9 +46,10 @@ func (m *Mirror) View() *View {
 func Follow[T types.Object](v *View, apply func(Key, T)) {
 	applied := map[Key]stamp{}
 	v.applied[kinds.Of[T]().Name] = applied
-	f := feedOf[T](v.mirror)
-	v.filled = append(v.filled, f.filled)
-	f.followers = append(f.followers, func(key Key, object types.Object) {
+	var turn sync.Mutex
+	follower := func(key Key, object types.Object) {
+		turn.Lock()
+		defer turn.Unlock()
 		typed, exists := object.(T)
 		apply(key, typed)
 		v.mu.Lock()
@@ -60,7 +61,10 @@ func Follow[T types.Object](v *View, apply func(Key, T)) {
 		}
 		close(v.advanced)
 		v.advanced = make(chan struct{})
-	})
+	}
+	for _, f := range feedsOf[T](v.mirror) {
+		v.filled, f.followers = append(v.filled, f.filled), append(f.followers, follower)
+	}
 }
 
 // AwaitFilled returns once the role has been given all that was stored when the mirror started.

@@ -2,8 +2,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -43,13 +46,20 @@ type Template struct {
 
 // GracePeriod is how long an instance may take to exit once told to.
 func (t Template) GracePeriod() time.Duration {
-	if fn := t.Function; fn != nil && fn.Spec.PodSpec != nil && fn.Spec.PodSpec.TerminationGracePeriodSeconds != nil {
-		return time.Duration(*fn.Spec.PodSpec.TerminationGracePeriodSeconds) * time.Second
+	var spec types.EnvironmentSpec
+	var own *corev1.PodSpec
+	if t.Environment != nil {
+		spec = t.Environment.Spec
 	}
-	if t.Environment == nil {
-		return new(types.EnvironmentSpec).GracePeriod()
+	if t.Function != nil {
+		own = t.Function.Spec.PodSpec
 	}
-	return t.Environment.Spec.GracePeriod()
+	for _, podSpec := range []*corev1.PodSpec{spec.Runtime.PodSpec, own} {
+		if podSpec != nil {
+			spec.TerminationGracePeriod = cmp.Or(podSpec.TerminationGracePeriodSeconds, spec.TerminationGracePeriod)
+		}
+	}
+	return spec.GracePeriod()
 }
 
 // Instance is one running copy of a runtime.

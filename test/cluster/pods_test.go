@@ -137,6 +137,39 @@ func TestWhatKeepsPodsFromRunningBecomesACondition(t *testing.T) {
 	p.awaitPods("environmentName=node", 2)
 }
 
+func TestRequestsWaitForRoomInAQuota(t *testing.T) {
+	p := useNode(t)
+	serving, once := p.deploy("serving", "--concurrency", "1"), p.deploy("once", "--onceonly")
+	p.kubectl("create", "quota", "few", "--hard", "pods=2")
+	t.Cleanup(func() { p.kubectl("delete", "quota", "few") })
+	p.kubectl("wait", "quota/few", "--for", "jsonpath={.status.used.pods}=1")
+	post(serving).answer(t)
+	for range 3 {
+		post(once).answer(t)
+	}
+
+	post(p.deploy("filler")).answer(t)
+	p.awaitDescription("serving", `(?s)Ready=True.*InstancesHealthy=False \(QuotaExceeded\)`)
+	p.awaitDescription("once", `Ready=False \(QuotaExceeded\).*raise the quota`)
+}
+
+func TestOneStuckPodDoesNotBlockItsPool(t *testing.T) {
+	p := useNode(t)
+	url := p.deploy("later")
+	p.awaitWarm(1)
+	// A pod cannot start without the config map, which leaves time to spoil one.
+	p.kubectl("patch", "environment", "node", "--type", "merge", "-p",
+		`{"spec": {"runtime": {"container": {"envFrom": [{"configMapRef": {"name": "late"}}]}}}}`)
+	p.awaitDescription("later", `Ready=False .*"late" not found`)
+	pending := p.kubectl("get", "pods", "-l", "environmentName=node", "--field-selector", "status.phase=Pending", "-o", "name")
+	p.kubectl("set", "image", strings.Fields(pending)[0], "node=localhost:1/absent:1")
+	p.kubectl("create", "configmap", "late")
+	t.Cleanup(func() { p.kubectl("delete", "configmap", "late") })
+	p.awaitWarm(1)
+	p.awaitPods("environmentName=node", 1)
+	post(url).answer(t)
+}
+
 func TestARuntimeThatKnowsOnlyFissionsProtocol(t *testing.T) {
 	p := use(t)
 	code := p.file("greeting", "hello")

@@ -190,6 +190,36 @@ func TestALeaderThatLosesItsLeaseStandsAgain(t *testing.T) {
 	testkit.Same(t, "restarts", p.pods(cluster.Namespace, "fission.io/poolmgr")[0].Status.ContainerStatuses[0].RestartCount, 0)
 }
 
+func TestAPodThatFellUnreadyBetweenLeadersIsReplaced(t *testing.T) {
+	p := useNode(t)
+	url := p.deploy("probed", "--concurrency", "1")
+	p.kubectl("patch", "environment", "node", "--type", "merge", "-p", `{"spec": {"runtime": {"container": {"readinessProbe":
+		{"periodSeconds": 1, "failureThreshold": 1, "timeoutSeconds": 10, "exec": {"command": ["test", "!", "-e", "/tmp/ill"]}}}}}}`)
+	p.fission("env", "update", "--name", "node", "--poolsize", "0") // It returns once the patch is live too.
+	ill := post(url).answer(t).Pod
+	p.stopPoolManager()
+	p.kubectl("exec", ill, "-c", "node", "--", "touch", "/tmp/ill")
+	p.kubectl("wait", "pod/"+ill, "--for", "condition=Ready=False")
+	p.scalePoolManager("1")
+	p.kubectl("wait", "pod/"+ill, "--for", "delete")
+	post(url).answer(t)
+}
+
+func TestADeletedNamespaceHarmsNoOther(t *testing.T) {
+	p := useNode(t)
+	t.Cleanup(func() {
+		p.kubectl("create", "namespace", "team")
+		testkit.Must(t, p.Upgrade())
+	})
+	p.kubectl("delete", "namespace", "team")
+	p.rollOut("poolmgr")
+	p.rollOut("router")
+	post(p.deploy("unharmed")).answer(t)
+	if _, err := p.Fission("check"); !strings.Contains(fmt.Sprint(err), `namespace "team" is out of reach`) {
+		t.Errorf("fission check gives: %v", err)
+	}
+}
+
 // reinstall keeps the resources. Uninstall fails unless the functions' pods go.
 func (p platform) reinstall(values ...string) {
 	p.t.Helper()

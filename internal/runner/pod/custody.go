@@ -86,6 +86,7 @@ func (c *custody) watch() error {
 	var feeds []*mirror.Feed
 	for _, namespace := range namespaces {
 		feed := mirror.NewFeed("Pod", &corev1.Pod{}, c.config.Cluster.Pods(namespace).Source(kube.ManagedByLabel+"="+kube.ManagedBy, ""), c.see)
+		feed.Dispensable = len(namespaces) > 1
 		feeds = append(feeds, feed)
 		go feed.Run(c.ctx, c.config.Log)
 	}
@@ -144,6 +145,9 @@ func (i *instance) identify() (s runner.Survivor, usable bool) {
 		s.Digest = pod.Annotations[templateAnnotation]
 	}
 	fetcher := i.connect(pod)
+	if !isReady(pod) {
+		i.giveNotice()
+	}
 	if revision := pod.Annotations[revisionAnnotation]; revision != "" {
 		s.Holds = runner.Content{Function: pod.Labels[functionLabel], UID: k8stypes.UID(pod.Labels[functionUIDLabel]), Revision: revision}
 		return s, true

@@ -5,6 +5,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -64,8 +65,11 @@ func (r *Runner) Start(ctx context.Context, t runner.Template, stalled func(erro
 	}
 	inst := r.custody.Load().track(pod)
 	if _, err := r.config.Cluster.Pods(pod.Namespace).Create(ctx, pod); err != nil {
-		inst.see(nil)                                                        // If it was created after all, it is a stray.
-		return nil, fmt.Errorf("Kubernetes did not create the pod: %w", err) //nolint:staticcheck // It is a name.
+		inst.see(nil) // If it was created after all, it is a stray.
+		if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota") {
+			return nil, &runner.Failure{Reason: types.ReasonQuotaExceeded, Message: err.Error() + "; raise the quota, or lower --poolsize"}
+		}
+		return nil, fmt.Errorf("the cluster did not create the pod: %w", err)
 	}
 	if err := inst.awaitReady(ctx, stalled); err != nil {
 		inst.Kill()
@@ -123,13 +127,16 @@ func hasPreStop(c *corev1.Container) bool {
 }
 
 // Checks implements [runner.Runner].
-func (r *Runner) Checks(context.Context) []wire.Check {
-	served := "all namespaces"
-	if len(r.config.Namespaces) > 0 {
-		served = "namespaces " + strings.Join(r.config.Namespaces, ", ")
+func (r *Runner) Checks(ctx context.Context) []wire.Check {
+	pods := wire.Check{Name: "pods", Healthy: true, Detail: "namespaces served: " + cmp.Or(strings.Join(r.config.Namespaces, ", "), "all")}
+	for _, namespace := range r.config.Namespaces {
+		if _, err := r.config.Cluster.Pods(namespace).List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
+			pods.Healthy, pods.Detail = false, fmt.Sprintf(
+				"namespace %q is out of reach (%v); create it or take it out of the chart's namespaces value, and run helm upgrade", namespace, err)
+		}
 	}
 	return []wire.Check{
-		{Name: "pods", Healthy: true, Detail: "functions run in " + served},
+		pods,
 		{Name: "images", Healthy: true, Detail: fmt.Sprintf("node is %s; the fetcher is %s", r.config.Images.resolve("node"), r.config.Images.fetcher())},
 	}
 }

@@ -5,14 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/runner"
@@ -23,7 +19,7 @@ import (
 const (
 	fetcherName = "fetcher"
 	codeRoot    = "/userfunc"
-	// user is the one that the platform's own images run as.
+	// user is the fetcher's, whatever a podspec says. It is also that of the platform's own images.
 	user = 65532
 
 	// Fission's runtimes expect these two.
@@ -42,6 +38,9 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 	} else {
 		pod.Spec = imageSpec(t.Function)
 		settings.Port, settings.RuntimePort = fetcherPortBesideImage, int(pod.Spec.Containers[0].Ports[0].ContainerPort)
+		if settings.Port == settings.RuntimePort {
+			settings.Port++
+		}
 	}
 	r.addFetcher(&pod.Spec, settings)
 	for _, name := range r.config.Images.PullSecrets {
@@ -50,7 +49,7 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.EnableServiceLinks = cmp.Or(pod.Spec.EnableServiceLinks, new(false))
-	pod.Spec.TerminationGracePeriodSeconds = cmp.Or(pod.Spec.TerminationGracePeriodSeconds, new(int64(t.GracePeriod().Seconds())))
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(t.GracePeriod().Seconds()))
 	return pod, r.refuseCredentials(pod)
 }
 
@@ -66,7 +65,7 @@ func (r *Runner) metadataFor(t runner.Template, suffix string) metav1.ObjectMeta
 	}
 	if env := t.Environment; env != nil {
 		meta.Name, meta.Namespace, meta.Labels[environmentLabel] = env.Name, env.Namespace, env.Name
-		if runner.BuiltIn(env.Spec.Runtime.Image) == "" {
+		if runner.BuiltIn(imageOf(env, t.Function)) == "" {
 			meta.Annotations[reloadableAnnotation] = "true"
 		}
 	}
@@ -79,17 +78,17 @@ func (r *Runner) metadataFor(t runner.Template, suffix string) metav1.ObjectMeta
 
 // runtimeSpec lays an environment's settings over the defaults, and over those a function's, if there is one.
 func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.PodSpec {
-	runtime := baseContainer(env.Name, r.config.Images.resolve(env.Spec.Runtime.Image))
+	image := imageOf(env, fn)
+	runtime := baseContainer(env.Name)
 	runtime.Ports = []corev1.ContainerPort{{Name: "http-env", ContainerPort: runtimePort}}
 	runtime.ImagePullPolicy = corev1.PullIfNotPresent // Fission's images have no tag, and would be pulled for each pod.
 	addResources(&runtime, env.Spec.Resources)
 	writable := []string{codeRoot, "/secrets", "/configs"}
-	if runner.BuiltIn(env.Spec.Runtime.Image) != "" { // Other images may need root, and to write anywhere.
+	spec := corev1.PodSpec{ShareProcessNamespace: new(true)} // As process 1, the runtime would ignore SIGTERM and leave zombies.
+	if runner.BuiltIn(image) != "" {                         // Other images may need root, and to write anywhere.
 		runtime.SecurityContext, runtime.ImagePullPolicy = confined(), r.config.Images.PullPolicy
 		writable = append(writable, "/tmp")
 	}
-	// With the processes shared, the runtime is not process 1, which ignores SIGTERM and must reap orphans.
-	spec := corev1.PodSpec{ShareProcessNamespace: new(true)}
 	for _, path := range writable {
 		mount := emptyDirAt(path)
 		runtime.VolumeMounts = append(runtime.VolumeMounts, mount)
@@ -102,18 +101,35 @@ func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.
 	runtime = overlay(runtime, env.Spec.Runtime.Container)
 	runtime.Name = name
 	spec.Containers = []corev1.Container{runtime}
-	spec = overlay(spec, renaming(env.Spec.Runtime.PodSpec, env.Name, name))
+	spec = overlay(spec, env.Spec.Runtime.PodSpec)
 	if fn != nil {
-		spec = overlay(spec, renaming(fn.Spec.PodSpec, fn.Name, name))
+		spec = overlay(spec, renaming(fn.Spec.PodSpec, runtimeName(fn.Name), name))
 		addResources(&spec.Containers[0], fn.Spec.Resources)
 	}
+	spec.Containers[0].Image = r.config.Images.resolve(image)
 	return spec
+}
+
+// imageOf is the runtime's image as the last of those settings names it.
+func imageOf(env *types.Environment, fn *types.Function) string {
+	name := runtimeName(env.Name)
+	layers := []*corev1.Container{env.Spec.Runtime.Container, containerNamed(env.Spec.Runtime.PodSpec, name)}
+	if fn != nil {
+		layers = append(layers, containerNamed(fn.Spec.PodSpec, name), containerNamed(fn.Spec.PodSpec, runtimeName(fn.Name)))
+	}
+	image := env.Spec.Runtime.Image
+	for _, layer := range layers {
+		if layer != nil {
+			image = cmp.Or(layer.Image, image)
+		}
+	}
+	return image
 }
 
 // imageSpec is for a function that is an image: the container of its name, or else its first.
 func imageSpec(fn *types.Function) corev1.PodSpec {
 	main := cmp.Or(containerNamed(fn.Spec.PodSpec, fn.Name), &fn.Spec.PodSpec.Containers[0])
-	base := baseContainer(cmp.Or(main.Name, fn.Name), "")
+	base := baseContainer(cmp.Or(main.Name, fn.Name))
 	spec := overlay(corev1.PodSpec{Containers: []corev1.Container{base}}, renaming(fn.Spec.PodSpec, main.Name, base.Name))
 	runtime := &spec.Containers[0]
 	if len(runtime.Ports) == 0 {
@@ -133,40 +149,6 @@ func imageSpec(fn *types.Function) corev1.PodSpec {
 	return spec
 }
 
-// addFetcher also makes every container wait for it before it stops.
-func (r *Runner) addFetcher(spec *corev1.PodSpec, settings sidecar.Settings) {
-	encoded, _ := json.Marshal(settings) // Strings and numbers always encode.
-	fetcher := corev1.Container{
-		Name:            fetcherName,
-		Image:           r.config.Images.fetcher(),
-		ImagePullPolicy: r.config.Images.FetcherPullPolicy,
-		Args:            []string{"--fetcher", "--" + sidecar.SettingsFlag, string(encoded)},
-		Ports:           []corev1.ContainerPort{{Name: fetcherName, ContainerPort: int32(settings.Port)}},
-		Env:             []corev1.EnvVar{{Name: "GOMAXPROCS", Value: "2"}},
-		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("16Mi"),
-		}},
-		SecurityContext:          confined(),
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-	}
-	if settings.CodeRoot != "" {
-		fetcher.VolumeMounts = []corev1.VolumeMount{emptyDirAt(settings.CodeRoot)}
-	}
-	// A podspec can give the fetcher other resources, as a quota may demand, and nothing else.
-	if theirs := containerNamed(spec, fetcherName); theirs != nil {
-		addResources(&fetcher, theirs.Resources)
-		*theirs = fetcher
-	} else {
-		spec.Containers = append(spec.Containers, fetcher)
-	}
-	for i := range spec.Containers {
-		if c := &spec.Containers[i]; i == 0 || !hasPreStop(c) {
-			c.Lifecycle = cmp.Or(c.Lifecycle, &corev1.Lifecycle{})
-			c.Lifecycle.PreStop = &corev1.LifecycleHandler{HTTPGet: &corev1.HTTPGetAction{Path: sidecar.DrainedPath, Port: intstr.FromInt(settings.Port)}}
-		}
-	}
-}
-
 // refuseCredentials keeps the platform's tokens from functions that share its namespace.
 func (r *Runner) refuseCredentials(pod *corev1.Pod) error {
 	encoded, err := json.Marshal(pod.Spec)
@@ -175,39 +157,4 @@ func (r *Runner) refuseCredentials(pod *corev1.Pod) error {
 			", the platform's own Secret; use another"}
 	}
 	return err
-}
-
-func baseContainer(name, image string) corev1.Container {
-	if name == fetcherName {
-		name = "runtime"
-	}
-	return corev1.Container{
-		Name: name, Image: image,
-		// Its last words then reach the pod's status, with no need for the right to read logs.
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false),
-			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		},
-	}
-}
-
-// confined meets the restricted level of Pod Security.
-func confined() *corev1.SecurityContext {
-	security := baseContainer("", "").SecurityContext
-	security.RunAsNonRoot, security.RunAsUser, security.RunAsGroup = new(true), new(int64(user)), new(int64(user))
-	security.ReadOnlyRootFilesystem = new(true)
-	security.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
-	return security
-}
-
-func emptyDirAt(path string) corev1.VolumeMount {
-	return corev1.VolumeMount{Name: "fission-" + strings.TrimPrefix(path, "/"), MountPath: path}
-}
-
-func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
-	if i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-		return &spec.Containers[i]
-	}
-	return nil
 }

@@ -26,12 +26,20 @@ func TestOnlyShortNamesMeanTheBuiltInImages(t *testing.T) {
 	for image, want := range map[string]string{
 		"node": "r.test/node-env:1", "python3": "r.test/python-env:1", "node:20": "node:20", "fission/node-env": "fission/node-env",
 	} {
-		pod, err := podOf(t, "Environment: {spec: {runtime: {image: '"+image+"'}}}")
-		testkit.Must(t, err)
-		runtime := pod.Spec.Containers[0]
-		testkit.Same(t, image, runtime.Image, want)
-		testkit.Same(t, image+" is confined", runtime.SecurityContext.RunAsNonRoot != nil, image != want)
-		testkit.Same(t, image+" may be reloadable", pod.Annotations[reloadableAnnotation] != "", image == want)
+		for _, place := range []string{
+			"Environment: {spec: {runtime: {image: '%s'}}}",
+			"Environment: {spec: {runtime: {image: binary, container: {image: '%s'}}}}",
+			"Environment: {metadata: {name: e}, spec: {runtime: {image: other, podspec: {containers: [{name: e, image: '%s'}]}}}}",
+			"{Environment: {spec: {runtime: {image: binary}}}, Function: {metadata: {name: f}, spec: {podspec: {containers: [{name: f, image: '%s'}]}}}}",
+		} {
+			template := fmt.Sprintf(place, image)
+			pod, err := podOf(t, template)
+			testkit.Must(t, err)
+			runtime := pod.Spec.Containers[0]
+			testkit.Same(t, template, runtime.Image, want)
+			testkit.Same(t, template+" is confined", runtime.SecurityContext.RunAsNonRoot != nil, image != want)
+			testkit.Same(t, template+" may be reloadable", pod.Annotations[reloadableAnnotation] != "", image == want)
+		}
 	}
 }
 
@@ -44,7 +52,7 @@ Environment:
     runtime:
       image: node
       container: {args: [a], env: [{name: KEPT, value: "1"}, {name: CHANGED, valueFrom: {secretKeyRef: {key: k}}}]}
-      podspec: {tolerations: [{key: first}], restartPolicy: Always}
+      podspec: {tolerations: [{key: first}], restartPolicy: Always, terminationGracePeriodSeconds: 7}
 Function:
   metadata: {name: mine, namespace: team}
   spec:
@@ -71,6 +79,7 @@ Function:
 	testkit.Same(t, "env", runtime.Env, []corev1.EnvVar{{Name: "KEPT", Value: "1"}, {Name: "CHANGED", Value: "2"}})
 	testkit.Same(t, "requests", fmt.Sprint(len(runtime.Resources.Requests), " ", runtime.Resources.Requests.Memory()), "1 100Mi")
 	testkit.Same(t, "tolerations", pod.Spec.Tolerations, []corev1.Toleration{{Key: "first"}, {Key: "second"}})
+	testkit.Same(t, "grace period", *pod.Spec.TerminationGracePeriodSeconds, 7)
 	testkit.Same(t, "restart policy", pod.Spec.RestartPolicy, corev1.RestartPolicyNever)
 }
 

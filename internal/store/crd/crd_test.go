@@ -269,7 +269,10 @@ func unserved(t *testing.T, s site) {
 	says(t, errorOf(nowhere.Create(ctx, environment("node"))), apierrors.IsBadRequest, `namespace "nowhere" does not exist`)
 	says(t, errorOf(nowhere.Get(ctx, "node")), apierrors.IsNotFound, `environment "node" not found in namespace "nowhere"`)
 	ungranted := client.Over(crd.New(confined, []string{"team", "nowhere"})).Environments("")
-	says(t, errorOf(ungranted.List(ctx, metav1.ListOptions{})), apierrors.IsForbidden, `"nowhere"; check that each namespace`)
+	testkit.Must(t, errorOf(ungranted.List(ctx, metav1.ListOptions{})))
+	says(t, errorOf(ungranted.Watch(ctx, metav1.ListOptions{})), apierrors.IsForbidden, `"nowhere"; check that each namespace`)
+	wholly := client.Over(crd.New(confined, []string{"neither", "nowhere"})).Environments("")
+	says(t, errorOf(wholly.List(ctx, metav1.ListOptions{})), apierrors.IsForbidden, `"nowhere"; check that each namespace`)
 }
 
 func mergedWatch(t *testing.T, s site) {

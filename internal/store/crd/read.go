@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -38,6 +39,8 @@ func (s *Store) get(ctx context.Context, kind kinds.Kind, namespace, name string
 
 // List implements [store.Backend]. Of the options it takes only the selectors: a reflector's limit
 // would cut the list short, and its version "0" would allow an old one.
+//
+// Of several namespaces, one that is forbidden counts as empty: that is how a deleted one looks.
 func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) ([]types.Object, string, error) {
 	if _, _, err := store.Selectors(options); err != nil {
 		return nil, "", err
@@ -47,10 +50,14 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 		return nil, "", err
 	}
 	var objects []types.Object
-	reached := position{}
+	reached, forbidden := position{}, 0
 	for _, scope := range scopes {
 		var list documentList
-		if err := call(ctx, s.selection(kind, scope, selectorsOf(options)), &list); err != nil {
+		err := call(ctx, s.selection(kind, scope, selectorsOf(options)), &list)
+		if apierrors.IsForbidden(err) && forbidden < len(scopes)-1 {
+			forbidden++
+			list.ResourceVersion = "1" // A watch from there fails with the cause, or has expired.
+		} else if err != nil {
 			return nil, "", explain(err, kind, scope, "")
 		}
 		reached[scope] = list.ResourceVersion

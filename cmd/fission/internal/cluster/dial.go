@@ -114,9 +114,12 @@ func askIfReady(conn net.Conn) error {
 		return err
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK || reply.Close {
-		return errors.New("it is starting or stopping")
+	text, err := io.ReadAll(reply.Body)
+	switch {
+	case reply.Close:
+		return errors.New("it is stopping")
+	case reply.StatusCode != http.StatusOK:
+		return fmt.Errorf("%.500s", strings.TrimSpace(string(text)))
 	}
-	_, err = io.Copy(io.Discard, reply.Body)
 	return err
 }
