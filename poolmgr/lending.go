@@ -178,7 +178,8 @@ func (m *Manager) grant(r *router, inst *instance, slots int) *loan {
 		r.wants[fn.UID] = want
 	}
 	r.send(lease.Message{Grant: &lease.Grant{
-		Lease: l.id, Function: fn.UID, Instance: inst.Name(), Endpoint: inst.Endpoint(), Slots: slots, Once: fn.Spec.OnceOnly,
+		Lease: l.id, Function: fn.UID, Instance: inst.Name(), Endpoint: inst.Endpoint(),
+		Slots: slots, Routers: len(m.routers), Once: fn.Spec.OnceOnly,
 	}})
 	return l
 }

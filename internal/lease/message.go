@@ -88,6 +88,8 @@ type Grant struct {
 	Instance string          `json:"instance"`
 	Endpoint runner.Endpoint `json:"endpoint"`
 	Slots    int             `json:"slots"`
+	// Routers is how many the pool manager lends to.
+	Routers int `json:"routers,omitempty"`
 	// Once makes the lease good for one request.
 	Once bool `json:"once,omitempty"`
 }

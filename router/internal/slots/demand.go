@@ -43,6 +43,7 @@ func (q *queue) review() {
 	for _, h := range q.open {
 		l.slots += h.Slots
 		l.demand += h.inFlight
+		l.routers = h.Routers
 	}
 	goal := q.scaler.review(now, l)
 	q.ask(goal)

@@ -5,7 +5,7 @@ import "time"
 const (
 	// reviewInterval is the time between decisions while requests wait.
 	reviewInterval = 20 * time.Millisecond
-	// handful is how many leases a function gets with no evidence that they help.
+	// handful is how many leases a function gets, from all routers together, with no evidence that they help.
 	handful = 4
 	// minStall is how long all slots must be held, with nothing finishing, for a function to count as slow.
 	minStall = 150 * time.Millisecond
@@ -17,7 +17,7 @@ const (
 	// runtimes may have held the first look back.
 	evident = 0.8
 	// briskRate is the throughput of one slot from which a second look is cheap, and always taken.
-	briskRate = 200
+	briskRate = 100
 	// A trial that gained nothing is repeated after firstRest, then ever less often.
 	firstRest, longestRest = time.Second, 8 * time.Second
 )
@@ -27,10 +27,18 @@ type load struct {
 	leases, slots int
 	// demand is the requests that run on those slots or wait for one.
 	demand int
+	// routers is how many share the function, as of the latest grant.
+	routers int
 	// finished counts requests since the queue was made.
 	finished int
 	// silence is how long requests have been running with none finishing.
 	silence time.Duration
+}
+
+// part is this router's part of the handful.
+func (l load) part() int {
+	routers := max(l.routers, 1)
+	return (handful + routers - 1) / routers
 }
 
 // scaler decides how many slots to ask for while requests wait. It adds slots only as long as they
@@ -72,10 +80,11 @@ func (s *scaler) review(now time.Time, l load) int {
 			*s = scaler{}
 			s.restart(now, l)
 		}
-	case l.leases < handful && s.base.rate == 0:
-		s.goal = min(2*l.leases, handful) * l.slots / l.leases
+	case l.leases < l.part() && s.base.rate == 0:
+		s.goal = min(2*l.leases, l.part()) * l.slots / l.leases
 		s.restart(now, l)
-	case l.slots != s.start.slots:
+	// Pods come one by one. What a part of a trial's slots gain is lost in the noise of starting the rest.
+	case l.slots != s.start.slots, s.trying && l.slots < min(s.goal, l.demand):
 		s.restart(now, l)
 	case now.Sub(s.since) >= s.window() && l.finished-s.start.finished >= 2*l.slots:
 		if s.conclude(now, l) {

@@ -69,3 +69,20 @@ func TestTheScalerAddsSlotsOnlyWhileTheyHelp(t *testing.T) {
 		}
 	}
 }
+
+// On a cluster instances come one at a time, and take much of the processor while they start.
+func TestATrialIsJudgedOnlyWhenAllItsInstancesHaveCome(t *testing.T) {
+	var s scaler
+	var age time.Duration
+	finished := 0
+	for _, step := range []struct{ slots, rate int }{{2, 100}, {2, 50}, {3, 200}} {
+		goal := 0
+		for range time.Second / reviewInterval {
+			age, finished = age+reviewInterval, finished+step.rate/int(time.Second/reviewInterval)
+			goal = s.review(time.Unix(0, 0).Add(age), load{leases: step.slots, slots: step.slots, routers: 2, demand: 500, finished: finished})
+		}
+		if goal != 4 {
+			t.Errorf("with %d slots finishing %d a second, it wants %d", step.slots, step.rate, goal)
+		}
+	}
+}
