@@ -77,7 +77,7 @@ func RequireToken(log *slog.Logger, tokens ...string) func(http.Handler) http.Ha
 			}
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized,
-				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with a token from the data directory, or on Kubernetes from the Secret fission-credentials`)
+				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with the token in the data directory's connection.json, or on Kubernetes in the Secret fission-credentials`)
 		})
 	}
 }

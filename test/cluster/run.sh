@@ -52,7 +52,6 @@ run_tests() {
   mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal ./router | xargs -rn1 dirname | sort -u)
   ((${#packages[@]})) || die "no test in client, internal or router has the build tag cluster"
   go_test "${race[@]}" "${packages[@]}"
-  remove_crds # Those tests apply them with kubectl, and Helm does not take over what it did not make.
   go_test ./test/cluster
   grep -rq "^func $scripts(" test/e2e || die "test/e2e has no $scripts"
   go_test ./test/e2e -run "^$scripts\$"

@@ -23,7 +23,8 @@ import (
 )
 
 // TestScripts runs each file in testdata on this machine. TestScriptsOnACluster runs the same files
-// on Kubernetes, where the condition [cluster] holds. Beside testscript's own commands, a script has:
+// on Kubernetes, where the condition [cluster] holds. Those in its folders standalone and cluster are
+// for one setting alone. Beside testscript's own commands, a script has:
 //
 //	need PROGRAM|flask                 skips the script if a runtime lacks that; fails it in CI
 //	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL, $TOKEN and $ROLE_TOKEN
@@ -40,8 +41,13 @@ func TestScripts(t *testing.T) { testscript.Run(t, scripts(t, false)) }
 func scripts(t *testing.T, onCluster bool) testscript.Params {
 	examples, err := filepath.Abs("../../examples")
 	testkit.Must(t, err)
+	shared, _ := filepath.Glob("testdata/*.txtar") // Only a bad pattern fails.
+	own, _ := filepath.Glob("testdata/standalone/*.txtar")
+	if onCluster {
+		own, _ = filepath.Glob("testdata/cluster/*.txtar")
+	}
 	return testscript.Params{
-		Dir:                 "testdata",
+		Files:               append(shared, own...),
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			private := filepath.Join(env.WorkDir, ".platform")
