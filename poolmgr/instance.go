@@ -219,11 +219,6 @@ func (m *Manager) ended(inst *instance, how error) {
 		fn.killed = end
 		m.status.functions.Review(fn.key)
 	}
-	for p := range m.tended {
-		if p.crowdedBy(p.failure) {
-			p.retry = backoff{} // There may be room now.
-		}
-	}
 	m.replace(inst, atOnce)
 }
 

@@ -12,7 +12,11 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-const maxStartBackoff = 15 * time.Second
+const (
+	maxStartBackoff = 15 * time.Second
+	// crowdedBackoff is short because room may come at any moment, and requests wait for it.
+	crowdedBackoff = time.Second
+)
 
 // pool is the warm runtimes of one template: an environment's, or that of a function which needs
 // its own. A change to the template makes a new pool.
@@ -130,8 +134,11 @@ func (m *Manager) setFailure(p *pool, err error) {
 	if err == nil {
 		p.failure, p.retry = nil, backoff{}
 	} else {
-		failure := problemOf(err, types.ReasonRuntimeUnavailable)
-		if p.retry.fail(maxStartBackoff); p.failure != nil && p.failure.Reason == failure.Reason {
+		failure, longest := problemOf(err, types.ReasonRuntimeUnavailable), maxStartBackoff
+		if p.crowdedBy(failure) {
+			longest = crowdedBackoff
+		}
+		if p.retry.fail(longest); p.failure != nil && p.failure.Reason == failure.Reason {
 			return // The first text stands: one that differs each time would rewrite every status.
 		}
 		if p.owner != nil {
