@@ -8,14 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	k8stypes "k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
@@ -166,28 +163,10 @@ func (k *Keeper) attempt(ctx context.Context, key mirror.Key, review func(mirror
 // watch calls changed with the route of each of our Ingresses, and again when one is edited or
 // deleted. That finds those whose routes went while no router ran.
 func (k *Keeper) watch(ctx context.Context, changed func(mirror.Key)) {
-	ours := func(options metav1.ListOptions) metav1.ListOptions {
-		options.LabelSelector = kube.ManagedByLabel + "=" + kube.ManagedBy
-		return options
-	}
-	notice := func(object any) {
-		if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
-			if key, ok := routeOf(name.Name); ok {
-				changed(key)
-			}
+	ours := k.ingresses.Source(kube.ManagedByLabel+"="+kube.ManagedBy, "")
+	mirror.NewFeed("Ingress", &networkingv1.Ingress{}, ours, func(ingress mirror.Key, _ types.Object) {
+		if route, ok := routeOf(ingress.Name); ok {
+			changed(route)
 		}
-	}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: &networkingv1.Ingress{},
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				return k.ingresses.List(ctx, ours(options))
-			},
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				return k.ingresses.Watch(ctx, ours(options))
-			},
-		},
-		Handler: cache.ResourceEventHandlerFuncs{AddFunc: notice, UpdateFunc: func(_, object any) { notice(object) }, DeleteFunc: notice},
-	})
-	informer.RunWithContext(logr.NewContextWithSlogLogger(ctx, k.config.Log))
+	}).Run(ctx, k.config.Log)
 }

@@ -30,11 +30,6 @@ func (c *Cluster) Secrets(namespace string) Collection[corev1.Secret, corev1.Sec
 	return collection[corev1.Secret, corev1.SecretList](c, corev1.SchemeGroupVersion, "secrets", namespace)
 }
 
-// Services returns the services of a namespace.
-func (c *Cluster) Services(namespace string) Collection[corev1.Service, corev1.ServiceList] {
-	return collection[corev1.Service, corev1.ServiceList](c, corev1.SchemeGroupVersion, "services", namespace)
-}
-
 // Leases returns the coordination leases of a namespace.
 func (c *Cluster) Leases(namespace string) Collection[coordinationv1.Lease, coordinationv1.LeaseList] {
 	return collection[coordinationv1.Lease, coordinationv1.LeaseList](c, coordinationv1.SchemeGroupVersion, "leases", namespace)

@@ -56,11 +56,7 @@ func FromFile(path string) (*Cluster, error) {
 	if contexts.CurrentContext == "" {
 		return nil, fmt.Errorf("%s has no current context; choose one with: kubectl config use-context", path)
 	}
-	return FromContext(clientcmd.NewDefaultClientConfig(*contexts, nil))
-}
-
-// FromContext connects with a kube context that has been chosen.
-func FromContext(context clientcmd.ClientConfig) (*Cluster, error) {
+	context := clientcmd.NewDefaultClientConfig(*contexts, nil)
 	config, err := context.ClientConfig()
 	if err != nil {
 		return nil, err

@@ -43,7 +43,6 @@ gotestsum() { go tool -modfile=tools/go.mod gotestsum "$@"; }
 go_test() { gotestsum --format testname -- -tags cluster -count=1 -timeout 30m -p 1 "$@"; }
 
 fission_crds() { kubectl get customresourcedefinitions --output name | sed -n '/\.fission\.io$/p'; }
-remove_crds() { fission_crds | xargs -r kubectl delete; }
 
 # One package at a time, since each takes the whole cluster for its own.
 run_tests() {
@@ -146,7 +145,7 @@ cmd_on() {
 
   crds=$(fission_crds)
   [[ -z $crds ]] || die "the cluster of context $1 has Fission's CRDs, and the tests would delete its resources; use another cluster"
-  trap '(($? == 0)) || show_pods || true; remove_crds || true; rm "$FISSION_TEST_KUBECONFIG"' EXIT
+  trap '(($? == 0)) || show_pods || true; fission_crds | xargs -r kubectl delete || true; rm "$FISSION_TEST_KUBECONFIG"' EXIT
   build_images PUSH=1
   docker push --quiet "$(image plain-env)"
   run_tests
