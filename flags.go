@@ -11,13 +11,12 @@ import (
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/datadir"
-	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/sidecar"
 )
 
 // absentRoles have flags, so that naming one gets an answer, but are not in this version.
 func absentRoles() []string {
-	return []string{"timer", "mqt", "kubewatcher", "buildermgr", "storage", "logger"}
+	return []string{"timer", "mqt", "kubewatcher", "logger"}
 }
 
 func flags(getenv func(string) string) []cli.Flag {
@@ -38,6 +37,8 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.BoolFlag{Category: roles, Name: "apiserver", Usage: "serve the REST API"},
 		&cli.BoolFlag{Category: roles, Name: "router", Usage: "serve functions over HTTP"},
 		&cli.BoolFlag{Category: roles, Name: "poolmgr", Usage: "run the instances of functions"},
+		&cli.BoolFlag{Category: roles, Name: "buildermgr", Usage: "build source packages"},
+		&cli.BoolFlag{Category: roles, Name: "storage", Usage: "keep the archives of packages"},
 
 		&cli.StringFlag{Name: "data-dir", Usage: "keep everything in `DIR`",
 			Value: string(datadir.Default(getenv)), Sources: cli.EnvVars("FISSION_DATA_DIR")},
@@ -53,10 +54,15 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.StringFlag{Category: apart, Name: "apiserver-url", Usage: "`URL` of the apiserver"},
 		&cli.StringFlag{Category: apart, Name: "poolmgr-url", Usage: "`URL` of the pool manager's internal listener"},
 		&cli.StringFlag{Category: apart, Name: "router-url", Usage: "`URL` of a router's internal listener"},
+		&cli.StringFlag{Category: apart, Name: "storage-url", Usage: "`URL` of the storage role's internal listener"},
 		&cli.StringFlag{Category: apart, Name: "token-file", Usage: "`FILE` with the roles' credential: role-token in the apiserver's data directory"},
 
 		&cli.StringFlag{Category: functions, Name: "node", Usage: "`PATH` of the Node.js interpreter", DefaultText: "node"},
 		&cli.StringFlag{Category: functions, Name: "python", Usage: "`PATH` of the Python interpreter", DefaultText: "python3"},
+		&cli.StringFlag{Category: functions, Name: "go", Usage: "`PATH` of the go command, for builds", DefaultText: "go"},
+		&cli.StringFlag{Category: functions, Name: "sandbox", Usage: "`MODE` of the sandbox: auto, required or off", DefaultText: "auto"},
+		&cli.DurationFlag{Category: functions, Name: "build-timeout", Usage: "how long a build may take", DefaultText: "15m"},
+		&cli.IntFlag{Category: functions, Name: "max-builds", Usage: "most builds at once", DefaultText: "2; on Kubernetes, 8", Validator: positive},
 		&cli.IntFlag{Category: functions, Name: "max-instances", Usage: "most instances at once, warm ones included",
 			DefaultText: "one for each 64 MiB of memory, from 8 to 512; on Kubernetes, 1000", Validator: positive},
 		&cli.IntFlag{Category: functions, Name: "queue-depth", Usage: "most requests that wait for one function", DefaultText: "1024", Validator: positive},
@@ -70,15 +76,13 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.StringFlag{Category: cluster, Name: "image-pull-policy", Usage: "`POLICY` for those images", DefaultText: "IfNotPresent"},
 		&cli.StringSliceFlag{Category: cluster, Name: "image-pull-secrets", Usage: "`NAMES` of pull secrets for every function's pod"},
 
-		&cli.BoolFlag{Hidden: true, Name: process.BinaryRuntimeFlag},
 		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
-		&cli.StringFlag{Hidden: true, Name: "storage-url"},
 	}
 	for _, role := range absentRoles() {
 		all = append(all, &cli.BoolFlag{Hidden: true, Name: role})
 	}
-	return all
+	return append(all, storageFlags()...)
 }
 
 func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
@@ -90,12 +94,17 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 		APIServerURL:    command.String("apiserver-url"),
 		PoolManagerURL:  command.String("poolmgr-url"),
 		RouterURL:       command.String("router-url"),
+		StorageURL:      command.String("storage-url"),
 		TokenFile:       command.String("token-file"),
 		AdminTokenFile:  command.String("admin-token-file"),
 		FetcherSettings: command.String(sidecar.SettingsFlag),
 		ShutdownDelay:   command.Duration("shutdown-delay"),
 		Node:            command.String("node"),
 		Python:          command.String("python"),
+		Go:              command.String("go"),
+		Sandbox:         command.String("sandbox"),
+		BuildTimeout:    command.Duration("build-timeout"),
+		MaxBuilds:       command.Int("max-builds"),
 		MaxInstances:    command.Int("max-instances"),
 		QueueDepth:      command.Int("queue-depth"),
 		ShutdownTimeout: command.Duration("shutdown-timeout"),
@@ -104,21 +113,21 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 	if command.Args().Present() {
 		return config, fmt.Errorf("unexpected argument %q; functions are managed with the fission command, and roles are flags", command.Args().First())
 	}
-	if command.IsSet("storage-url") {
-		return config, errors.New("--storage-url is not supported by this version, which has no storage role")
-	}
 	var err error
+	if config.Archives, err = archivesFrom(command, getenv); err != nil {
+		return config, err
+	}
 	if config.Kubernetes, err = kubernetesFrom(command, getenv); err != nil {
 		return config, err
 	}
-	for _, role := range []bundle.Role{bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.Fetcher} {
+	for _, role := range []bundle.Role{bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.BuilderManager, bundle.Storage, bundle.Fetcher} {
 		if command.Bool(string(role)) {
 			config.Roles = append(config.Roles, role)
 		}
 	}
 	for _, role := range absentRoles() {
 		if command.Bool(role) && config.Roles == nil {
-			return config, fmt.Errorf("--%s is not supported by this version; its roles are --apiserver, --router and --poolmgr", role)
+			return config, fmt.Errorf("--%s is not supported by this version; its roles are --apiserver, --router, --poolmgr, --buildermgr and --storage", role)
 		} else if command.Bool(role) {
 			log.Warn("this version does not have a role that was named; running the others", "role", role)
 		}
@@ -160,7 +169,7 @@ func kubernetesFrom(command *cli.Command, getenv func(string) string) (*bundle.K
 		ImagePullSecrets:       command.StringSlice("image-pull-secrets"),
 		FetcherImage:           getenv("FETCHER_IMAGE"),
 		FetcherImagePullPolicy: getenv("FETCHER_IMAGE_PULL_POLICY"),
-	}, refuse("has no effect on Kubernetes, where interpreters come in images; leave it out", "node", "python")
+	}, refuse("has no effect on Kubernetes, where code runs in pods; leave it out", "node", "python", "go", "sandbox")
 }
 
 func parseRange(text string) (netip.Prefix, error) {

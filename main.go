@@ -15,19 +15,32 @@ import (
 	"k8s.io/klog/v2"
 
 	"example.com/fission-bundle/bundle"
-	"example.com/fission-bundle/internal/binaryenv"
 	"example.com/fission-bundle/internal/impatient"
-	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/version"
 )
 
 func main() {
+	sandbox.InitIfAsked(os.Args)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
-	command := &cli.Command{
+	var err error
+	if other := programFor(os.Args[1:]); other != nil {
+		err = other(ctx, os.Environ(), os.Stderr)
+	} else {
+		err = newCommand().Run(ctx, os.Args)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fission-bundle:", err)
+		os.Exit(1)
+	}
+}
+
+func newCommand() *cli.Command {
+	return &cli.Command{
 		Name:            "fission-bundle",
 		Usage:           "serve functions; with no flags, a whole platform on this machine",
-		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [options]",
+		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [--buildermgr] [--storage] [options]",
 		Version:         version.String(),
 		Flags:           flags(os.Getenv),
 		HideHelpCommand: true,
@@ -36,16 +49,9 @@ func main() {
 			return fmt.Errorf("%w; see: fission-bundle --help", err)
 		},
 	}
-	if err := command.Run(ctx, os.Args); err != nil {
-		fmt.Fprintln(os.Stderr, "fission-bundle:", err)
-		os.Exit(1)
-	}
 }
 
 func run(ctx context.Context, command *cli.Command) error {
-	if command.Bool(process.BinaryRuntimeFlag) {
-		return binaryenv.ServeAsTold(ctx, os.Environ(), os.Stderr)
-	}
 	config, err := configFrom(command, os.Getenv, slog.New(slog.NewTextHandler(impatient.Writer(os.Stderr), nil)))
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ type Config struct {
 	// Tokens are the bearer tokens that are accepted.
 	Tokens      []string
 	PoolManager poolManager
+	Archives    archiveStore
 	// Invoke is a router's internal handler.
 	Invoke http.Handler
 	// RouterURL is where functions are served, if that is known.
@@ -65,6 +66,7 @@ func New(config Config) http.Handler {
 	api.Get("/v2/instances", s.handle(s.instances))
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
+	s.mountArchives(api)
 	mount[*types.Package](s, api)
 	mount[*types.Function](s, api)
 	mount[*types.Environment](s, api)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/go-chi/chi/v5"
 	corev1 "k8s.io/api/core/v1"
@@ -49,7 +50,7 @@ func (s *server) checks(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		others = []wire.Check{{Name: "poolmgr", Detail: err.Error()}}
 	}
-	return httpapi.WriteJSON(w, http.StatusOK, append([]wire.Check{own}, others...))
+	return httpapi.WriteJSON(w, http.StatusOK, slices.Concat([]wire.Check{own}, s.archiveChecks(r.Context()), others))
 }
 
 func (s *server) instances(w http.ResponseWriter, r *http.Request) error {

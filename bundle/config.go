@@ -24,6 +24,10 @@ const (
 	Router Role = "router"
 	// PoolManager runs the instances of functions.
 	PoolManager Role = "poolmgr"
+	// BuilderManager builds source packages.
+	BuilderManager Role = "buildermgr"
+	// Storage keeps the archives that are too large for a package to hold.
+	Storage Role = "storage"
 	// Fetcher is the sidecar of a function's pod. It runs alone, and only when named.
 	Fetcher Role = "fetcher"
 )
@@ -42,9 +46,9 @@ type Config struct {
 	// 127.0.0.1:8880, 127.0.0.1:8888 and a free loopback port. Port 0 picks a free one.
 	APIServerAddr, RouterAddr, InternalAddr string
 
-	// APIServerURL locates an apiserver in another process. PoolManagerURL and RouterURL locate the
-	// internal listeners of processes with those roles.
-	APIServerURL, PoolManagerURL, RouterURL string
+	// APIServerURL locates an apiserver in another process. The others locate the internal listeners of
+	// processes with those roles.
+	APIServerURL, PoolManagerURL, RouterURL, StorageURL string
 	// TokenFile holds the credential that roles use among themselves. A process with the apiserver
 	// needs none: it makes one, as role-token in the data directory.
 	TokenFile string
@@ -54,17 +58,27 @@ type Config struct {
 	// FetcherSettings is what the pool manager tells a fetcher, in its pod's spec.
 	FetcherSettings string
 
-	// Node and Python name the interpreters, by default node and python3.
-	Node, Python string
-	// Executable is the path of the fission-bundle program. The binary runtime needs it.
+	// Archives says where and how the storage role keeps them.
+	Archives Archives
+
+	// Node, Python and Go name those programs, by default node, python3 and go.
+	Node, Python, Go string
+	// Sandbox is "auto", which is the default, "required" or "off".
+	Sandbox string
+	// Executable is the path of the fission-bundle program. The sandbox needs it, as do the runtimes
+	// that have no interpreter.
 	Executable string
 	// Environ is the environment in which interpreters are asked where they are. Functions get only
-	// its search path and locale.
+	// its search path and locale, and builds its settings for registries and proxies too.
 	Environ []string
 
 	// MaxInstances bounds all instances together. The default is one for each 64 MiB of the
 	// machine's memory, from 8 to 512; on Kubernetes, 1000.
 	MaxInstances int
+	// MaxBuilds bounds the builds that run at once: by default 2, and on Kubernetes 8.
+	MaxBuilds int
+	// BuildTimeout is how long a build may take: 15 minutes by default.
+	BuildTimeout time.Duration
 	// QueueDepth is how many requests may wait for each function: 1024 by default.
 	QueueDepth int
 	// TrustedProxies are the callers whose X-Forwarded-* headers are believed.
@@ -93,8 +107,11 @@ func (c Config) withDefaults() Config {
 	c.RouterAddr = cmp.Or(c.RouterAddr, "127.0.0.1:8888")
 	c.InternalAddr = cmp.Or(c.InternalAddr, "127.0.0.1:0")
 	if c.Kubernetes != nil {
-		c.MaxInstances = cmp.Or(c.MaxInstances, 1000)
+		c.MaxInstances, c.MaxBuilds = cmp.Or(c.MaxInstances, 1000), cmp.Or(c.MaxBuilds, 8)
 	}
+	c.MaxBuilds = cmp.Or(c.MaxBuilds, 2)
+	c.BuildTimeout = cmp.Or(c.BuildTimeout, 15*time.Minute)
+	c.Sandbox = cmp.Or(c.Sandbox, "auto")
 	c.MaxInstances = cmp.Or(c.MaxInstances, int(min(max(machineMemory()>>26, 8), 512)))
 	c.QueueDepth = cmp.Or(c.QueueDepth, 1024)
 	c.ShutdownTimeout = cmp.Or(c.ShutdownTimeout, 30*time.Second)
@@ -120,7 +137,7 @@ func (c *Config) check() error {
 		return errors.Join(faults...)
 	}
 	for _, role := range c.Roles {
-		refuse(role != APIServer && role != Router && role != PoolManager, "there is no role %q", role)
+		refuse(!slices.Contains([]Role{APIServer, Router, PoolManager, BuilderManager, Storage}, role), "there is no role %q", role)
 	}
 	if k := c.Kubernetes; k == nil {
 		refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
@@ -135,16 +152,20 @@ func (c *Config) check() error {
 				"%s is %q; it must be Always, IfNotPresent or Never", policy[0], policy[1])
 		}
 	}
-	refuse(c.DataDir == "" && (c.ownsDataDir() || c.runs(PoolManager) && c.Kubernetes == nil), "there is no home directory to keep data in; give --data-dir")
+	refuse(c.DataDir == "" && (c.ownsDataDir() || c.Kubernetes == nil && (c.runs(PoolManager) || c.runs(BuilderManager))), "there is no home directory to keep data in; give --data-dir")
 	refuse(!c.runs(APIServer) && c.TokenFile == "",
 		"roles that run apart need a credential; give --token-file, with role-token from the apiserver's data directory")
 	for _, other := range []struct {
 		role Role
 		url  string
-	}{{APIServer, c.APIServerURL}, {PoolManager, c.PoolManagerURL}, {Router, c.RouterURL}} {
+	}{{APIServer, c.APIServerURL}, {PoolManager, c.PoolManagerURL}, {Router, c.RouterURL}, {Storage, c.StorageURL}} {
 		refuse(other.url != "" && c.runs(other.role), "--%s-url is for a process without that role; name the roles that this one runs", other.role)
 	}
 	refuse(c.MaxInstances < 0, "--max-instances must be at least 1")
+	refuse(c.runs(BuilderManager) && !c.runs(Storage) && c.StorageURL == "", "builds are kept by the storage role; add --storage, or give --storage-url")
+	refuse(!slices.Contains([]string{"", "auto", "required", "off"}, c.Sandbox), "--sandbox is %q; it must be auto, required or off", c.Sandbox)
+	refuse(c.MaxBuilds < 0, "--max-builds must be at least 1")
+	refuse(c.BuildTimeout < 0, "--build-timeout must not be negative")
 	refuse(c.QueueDepth < 0, "--queue-depth must be at least 1")
 	refuse(c.ShutdownTimeout < 0, "--shutdown-timeout must not be negative")
 	refuse(c.ShutdownDelay < 0, "--shutdown-delay must not be negative")

@@ -86,7 +86,7 @@ func (b *bundle) wireInternalListener(context.Context) (err error) {
 		fmt.Fprintln(w, "ok")
 		return nil
 	}))
-	b.internal = mux.With(httpapi.RequireToken(b.Log, b.roleToken, b.adminToken))
+	b.open, b.internal = mux, mux.With(httpapi.RequireToken(b.Log, b.roleToken, b.adminToken))
 	b.urls.internal, err = b.listen("internal", b.InternalAddr, mux, nil)
 	return err
 }

@@ -26,7 +26,7 @@ func (b *bundle) wirePoolManager(context.Context) error {
 		return nil
 	}
 
-	config := poolmgr.Config{Mirror: b.mirror, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout, Log: b.Log}
+	config := poolmgr.Config{Mirror: b.mirror, Link: b.archives.Link, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout, Log: b.Log}
 	chooseRunner := b.runProcesses
 	if b.cluster != nil {
 		chooseRunner = b.runPods

@@ -13,12 +13,14 @@ import (
 	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/election"
 	"example.com/fission-bundle/internal/ingress"
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/remote"
+	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/router"
@@ -46,7 +48,12 @@ type bundle struct {
 	adminToken, roleToken string
 	mirror                *mirror.Mirror
 	// internal is the part of the internal listener that needs a token.
-	internal        chi.Router
+	internal chi.Router
+	// open is the whole of it, for routes that check a credential of their own.
+	open     chi.Router
+	archives *depot.Client
+	// sandbox is nil until something needs it.
+	sandbox         *sandbox.Sandbox
 	poolManager     remote.PoolManager
 	dialPoolManager func(context.Context) (lease.Conn, error)
 	invoke          http.Handler
@@ -136,7 +143,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 		}
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
-			PoolManager: b.poolManager, Invoke: b.invoke, RouterURL: routerURL,
+			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
 			Stopping: b.stopping, Log: b.Log,
 		}), nil)
 	}

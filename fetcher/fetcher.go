@@ -1,17 +1,13 @@
-// Package fetcher puts a function's code where an empty runtime reads it, and asks the runtime to
-// load it. Package bundle wires it up; other programs have no use for it.
+// Package fetcher puts a function's code and configuration where an empty runtime reads them, and
+// asks the runtime to load it. Package bundle wires it up; other programs have no use for it.
 package fetcher
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"example.com/fission-bundle/internal/archive"
@@ -33,23 +29,43 @@ func (f *fetcher) Specialize(ctx context.Context, s runner.Specialization) error
 		return errUsed
 	}
 	defer f.site.Runtime.Close()
-	s.Load.FilePath = filepath.Join(f.site.CodeRoot, runner.CodeName(s.Load.EnvVersion))
-	if err := place(ctx, s); err != nil {
+	code := filepath.Join(runner.CodeDir, runner.CodeName(s.Load.EnvVersion))
+	s.Load.FilePath = filepath.Join(f.site.RuntimeRoot, code)
+	if err := errors.Join(f.writeFiles(runner.SecretsDir, s.Secrets), f.writeFiles(runner.ConfigsDir, s.Configs)); err != nil {
+		return err
+	}
+	if err := placeCode(ctx, s, filepath.Join(f.site.Root, code)); err != nil {
 		return err
 	}
 	return load(ctx, f.site.Runtime, s.Load)
 }
 
-// place writes the code at its path. The runtime does not look there before it is asked to load.
-func place(ctx context.Context, s runner.Specialization) error {
-	code := s.Deployment.Literal
-	if stated := s.Deployment.Checksum.Sum; stated != "" {
-		if sum := sha256.Sum256(code); !strings.EqualFold(hex.EncodeToString(sum[:]), stated) {
-			return fmt.Errorf("the package's deployment has checksum %x, not the stated %s; correct or remove the checksum", sum, stated)
+// placeCode writes the code at its path. The runtime does not look there before it is asked to load.
+func placeCode(ctx context.Context, s runner.Specialization, path string) error {
+	if s.Deployment.Empty() {
+		return nil
+	}
+	if err := archive.Obtain(ctx, s.Deployment, path, s.KeepArchive); err != nil {
+		return err
+	}
+	_, err := archive.Unwrap(path, s.Load.FunctionName)
+	return err
+}
+
+// writeFiles lets anyone read them: in a pod, the runtime may be of any user.
+func (f *fetcher) writeFiles(dir string, files map[string][]byte) error {
+	if len(files) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(filepath.Join(f.site.Root, dir))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }() // Nothing is written through this handle itself.
+	for name, content := range files {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), root.WriteFile(name, content, 0o444)); err != nil {
+			return fmt.Errorf("cannot write /%s/%s: %w", dir, name, err)
 		}
 	}
-	if archive.IsZip(code) && !s.KeepArchive {
-		return archive.Unpack(ctx, bytes.NewReader(code), int64(len(code)), s.Load.FilePath)
-	}
-	return os.WriteFile(s.Load.FilePath, code, 0o755)
+	return nil
 }

@@ -36,10 +36,18 @@ type instance struct {
 
 type request struct{ Line, ContentType, Body string }
 
+func newSite(t *testing.T, runtime net.Conn) runner.Site {
+	root := t.TempDir()
+	for _, dir := range []string{runner.CodeDir, runner.SecretsDir, runner.ConfigsDir} {
+		testkit.Must(t, os.Mkdir(filepath.Join(root, dir), 0o700))
+	}
+	return runner.Site{Root: root, RuntimeRoot: root, Runtime: runtime}
+}
+
 func start(t *testing.T, answer func(net.Conn)) instance {
 	ours, theirs := net.Pipe()
-	i := instance{root: t.TempDir(), asked: make(chan request, 1)}
-	i.Fetcher = New(runner.Site{CodeRoot: i.root, Runtime: ours})
+	site := newSite(t, ours)
+	i := instance{Fetcher: New(site), root: filepath.Join(site.Root, runner.CodeDir), asked: make(chan request, 1)}
 	go func() {
 		defer close(i.asked)
 		defer theirs.Close()
@@ -77,6 +85,8 @@ func TestWhereTheCodeGoes(t *testing.T) {
 	testkit.Must(t, w.Close())
 	kept := code(2, zipped.String())
 	kept.KeepArchive = true
+	nested := code(2, zipped.String())
+	nested.Load.FunctionName = "lib.main.run"
 
 	for _, c := range []struct {
 		name       string
@@ -86,7 +96,8 @@ func TestWhereTheCodeGoes(t *testing.T) {
 	}{
 		{"a file at version 1", code(1, "plain"), "user", "plain", true},
 		{"a file", code(3, "plain"), "deployarchive", "plain", true},
-		{"a zip", code(2, zipped.String()), "deployarchive/lib/main.py", "inner", false},
+		{"a zip", nested, "deployarchive/lib/main.py", "inner", false},
+		{"a zip with a wrapper", code(2, zipped.String()), "deployarchive/main.py", "inner", false},
 		{"a zip with keeparchive", kept, "deployarchive", zipped.String(), true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -168,7 +179,7 @@ func TestRuntimeThatDoesNotAnswer(t *testing.T) {
 	tooSlow := errors.New("too slow")
 	impatient, giveUp := context.WithCancelCause(t.Context())
 	for _, c := range []struct{ got, want error }{
-		{New(runner.Site{CodeRoot: t.TempDir(), Runtime: ours}).Specialize(t.Context(), code(2, "plain")), runner.ErrAlreadyDead},
+		{New(newSite(t, ours)).Specialize(t.Context(), code(2, "plain")), runner.ErrAlreadyDead},
 		{start(t, func(c net.Conn) { c.Close() }).Specialize(t.Context(), code(2, "plain")), runner.ErrNoAnswer},
 		{start(t, func(net.Conn) { giveUp(tooSlow) }).Specialize(impatient, code(2, "plain")), tooSlow},
 	} {

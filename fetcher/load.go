@@ -54,7 +54,7 @@ func load(ctx context.Context, runtime net.Conn, what types.FunctionLoadRequest)
 
 func loadRequest(what types.FunctionLoadRequest) (*http.Request, error) {
 	path, contentType, body := "/specialize", "text/plain", &bytes.Buffer{}
-	if what.EnvVersion > 1 {
+	if what.EnvVersion > 1 || len(what.Variables) > 0 { // Only our runtimes are sent variables, and they take either request.
 		path, contentType = "/v2/specialize", "application/json"
 		if err := json.NewEncoder(body).Encode(what); err != nil {
 			return nil, err

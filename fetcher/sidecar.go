@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -126,5 +127,5 @@ func (s *server) specialize(ctx context.Context, request runner.Specialization) 
 	if err != nil {
 		return runner.ErrAlreadyDead
 	}
-	return New(runner.Site{CodeRoot: s.CodeRoot, Runtime: conn}).Specialize(ctx, request)
+	return New(runner.Site{Root: filepath.Dir(s.CodeRoot), RuntimeRoot: filepath.Dir(s.CodeRoot), Runtime: conn}).Specialize(ctx, request)
 }

@@ -111,7 +111,13 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	}
 	m.tasks.Go(func() {
 		defer abort()
-		err := inst.Specialize(ctx, request)
+		var err error
+		if request.Deployment.URL != "" {
+			request.Deployment, err = m.config.Link(request.Deployment)
+		}
+		if err == nil {
+			err = inst.Specialize(ctx, request)
+		}
 		m.event(func() { m.finishLoading(inst, err) })
 	})
 }

@@ -27,6 +27,8 @@ const tickInterval = 100 * time.Millisecond
 type Config struct {
 	Mirror *mirror.Mirror
 	Runner runner.Runner
+	// Link turns an archive that is not a literal into one that a fetcher can download. It does not wait.
+	Link func(types.Archive) (types.Archive, error)
 	// MaxInstances is the budget: it bounds all instances together, warm and starting ones included.
 	MaxInstances int
 	// MaxStarting bounds the runtimes that start at once. Fewer finish sooner, and by then some of

@@ -1,20 +1,11 @@
 package poolmgr
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
 )
-
-// storedPackage is a package, with what was worked out from it.
-type storedPackage struct {
-	object  *types.Package
-	digest  string
-	problem *mirror.Problem
-}
 
 type index map[mirror.Key]sets.Set[*function]
 
@@ -60,40 +51,6 @@ func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
 	for fn := range m.byEnvironment[key] {
 		m.resolve(fn)
 	}
-}
-
-func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
-	m.status.packages.Review(key)
-	switch old := m.packages[key]; {
-	case pkg == nil:
-		delete(m.packages, key)
-	case old != nil && sameSpec(old.object, pkg):
-		old.object = pkg
-		return
-	default:
-		m.packages[key] = &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)}
-	}
-	for fn := range m.byPackage[key] {
-		m.resolve(fn)
-	}
-}
-
-func packageProblem(pkg *types.Package) *mirror.Problem {
-	problem := func(reason, format string) *mirror.Problem {
-		return &mirror.Problem{Reason: reason, Message: fmt.Sprintf(format, pkg.Name)}
-	}
-	switch invalid := mirror.Invalid(pkg); {
-	case invalid != nil:
-		invalid.Message = fmt.Sprintf("package %q is invalid: %s", pkg.Name, invalid.Message)
-		return invalid
-	case len(pkg.Spec.Deployment.Literal) > 0:
-		return nil
-	case !pkg.Spec.Deployment.Empty():
-		return problem(types.ReasonUnsupported, "package %q has its code at a URL or in an image, and this version runs only literal archives; give it the file itself")
-	case !pkg.Spec.Source.Empty():
-		return problem(types.ReasonUnsupported, "package %q has only source, and this version does not build; give it a deployment with --code or --deploy")
-	}
-	return problem(types.ReasonNoDeployment, "package %q has no code; give it some with --code or --deploy")
 }
 
 func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
@@ -164,7 +121,11 @@ func (m *Manager) poolFor(fn *function) *pool {
 	if fn.problem() != nil {
 		return nil
 	}
-	if !m.config.Runner.Tailors(fn.object) {
+	var env *types.Environment
+	if !fn.isImage() {
+		env = fn.environment.env
+	}
+	if !m.config.Runner.Tailors(fn.object, env) {
 		return fn.environment
 	}
 	digest := tailoredDigest(fn)

@@ -3,16 +3,14 @@ package poolmgr
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
 )
 
@@ -37,6 +35,15 @@ func (r reporters) start(ctx context.Context, tasks *sync.WaitGroup) {
 	tasks.Go(func() { r.functions.Run(ctx) })
 }
 
+// ReviewEnvironments is for a runner whose caveats have changed.
+func (m *Manager) ReviewEnvironments() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for key := range m.pools {
+		m.status.environments.Review(key)
+	}
+}
+
 func (m *Manager) assessEnvironment(key mirror.Key) *mirror.Assessment[*types.Environment] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -45,37 +52,11 @@ func (m *Manager) assessEnvironment(key mirror.Key) *mirror.Assessment[*types.En
 		return nil
 	}
 	ignored := mirror.Ignored(m.config.Runner.Ignored(p.env))
-	ignored["builder"] = p.env.Spec.Builder != types.Builder{}
+	conditions := append([]metav1.Condition{mirror.Condition(types.ConditionReady, p.problem())}, m.config.Runner.Caveats(p.template())...)
 	return &mirror.Assessment[*types.Environment]{
 		Object:     p.env,
-		Conditions: ignored.After(mirror.Condition(types.ConditionReady, p.problem())),
+		Conditions: ignored.After(conditions...),
 	}
-}
-
-func (m *Manager) assessPackage(key mirror.Key) *mirror.Assessment[*types.Package] {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	stored := m.packages[key]
-	if stored == nil {
-		return nil
-	}
-	ignored := mirror.Ignored{"buildcmd": stored.object.Spec.BuildCommand != ""}
-	return &mirror.Assessment[*types.Package]{
-		Object:     stored.object,
-		Conditions: ignored.After(mirror.Condition(types.ConditionReady, stored.problem)),
-		Amend:      describeContent,
-	}
-}
-
-func describeContent(pkg *types.Package) {
-	hash := ""
-	if code := pkg.Spec.Deployment.Literal; len(code) > 0 {
-		hash = fmt.Sprintf("sha256:%x", sha256.Sum256(code))
-	}
-	if pkg.Generation > 1 && hash != pkg.Status.ContentHash {
-		pkg.Status.LastUpdateTimestamp = metav1.Now()
-	}
-	pkg.Status.ContentHash, pkg.Status.BuildStatus = hash, kinds.BuildStatus(pkg)
 }
 
 func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Function] {
@@ -99,6 +80,9 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	}
 	if ailment != nil {
 		conditions = append(conditions, mirror.Condition(types.ConditionInstancesHealthy, ailment))
+	}
+	if fn.pool != nil {
+		conditions = append(conditions, m.config.Runner.Caveats(runner.Template{Environment: fn.pool.env, Function: fn.object})...)
 	}
 	ignored := ignoredFields(&fn.object.Spec)
 	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))

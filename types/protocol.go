@@ -15,4 +15,6 @@ type FunctionLoadRequest struct {
 	URL              string             `json:"url"`
 	FunctionMetadata *metav1.ObjectMeta `json:"FunctionMetadata"`
 	EnvVersion       int                `json:"envVersion"`
+	// Variables are the function's own, to be set before its code loads. Fission's runtimes ignore them.
+	Variables map[string]string `json:"variables,omitempty"`
 }

@@ -1,9 +1,10 @@
-// Package archive unpacks the zips that packages hold.
 package archive
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
+	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
@@ -11,31 +12,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"strings"
 )
-
-const (
-	maxEntries      = 100_000
-	maxUnpackedSize = 2 << 30
-	maxLinkLength   = 4096
-	// encrypted is a bit of an entry's flags.
-	encrypted = 1
-)
-
-// IsZip reports whether content starts as a zip does, be it one with no entries.
-func IsZip(content []byte) bool {
-	return bytes.HasPrefix(content, []byte("PK\x03\x04")) || bytes.HasPrefix(content, []byte("PK\x05\x06"))
-}
 
 // Unpack creates the directory dir with the contents of a zip. It writes nothing outside dir, and
 // keeps executable bits and the links that stay inside.
 func Unpack(ctx context.Context, content io.ReaderAt, size int64, dir string) error {
-	files, err := zip.NewReader(content, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // Paths are checked below, by name.
-		return fmt.Errorf("the zip is damaged or cut off; make it again: %w", err)
-	}
-	if err := checkLimits(files.File); err != nil {
+	entries, err := inspect(content, size)
+	if err != nil {
 		return err
 	}
 	if err := os.Mkdir(dir, 0o755); err != nil {
@@ -46,86 +29,85 @@ func Unpack(ctx context.Context, content io.ReaderAt, size int64, dir string) er
 		return err
 	}
 	defer func() { _ = root.Close() }() // Nothing is written through this handle itself.
-	for _, file := range files.File {
-		if err := ctx.Err(); err != nil {
-			return err
+	u := unpacker{root: root, buffer: bufio.NewReaderSize(nil, 32<<10)}
+	for _, e := range entries {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
-		if err := unpackEntry(root, file); err != nil {
-			return fmt.Errorf("cannot unpack %q from the zip: %w", file.Name, err)
+		if err := u.unpack(e); isDamage(err) {
+			return e.fault(fmt.Errorf("the zip is damaged or cut off; make it again: %w", err))
+		} else if err != nil {
+			return e.fault(err)
 		}
 	}
-	return checkLinks(root, files.File)
+	return checkLinks(root, entries)
+}
+
+func isDamage(err error) bool {
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	return corrupt || errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // checkLinks follows each link once all are in place: two that each seem to stay inside can lead out.
-func checkLinks(root *os.Root, files []*zip.File) error {
-	for _, file := range files {
-		if file.Mode()&fs.ModeSymlink == 0 {
+func checkLinks(root *os.Root, entries []entry) error {
+	for _, e := range entries {
+		if e.link == "" {
 			continue
 		}
-		if _, err := root.Stat(path.Clean(slashed(file))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot unpack %q from the zip: the link cannot be followed inside the package: %w", file.Name, err)
+		if _, err := root.Stat(e.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return e.fault(fmt.Errorf("the link cannot be followed inside the package: %w", err))
 		}
 	}
 	return nil
 }
 
-// checkLimits can trust the stated sizes: archive/zip fails an entry that is longer than it says.
-func checkLimits(files []*zip.File) error {
-	if len(files) > maxEntries {
-		return fmt.Errorf("the zip has %d entries, and the limit is %d", len(files), maxEntries)
-	}
-	room := uint64(maxUnpackedSize)
-	for _, file := range files {
-		if file.UncompressedSize64 > room {
-			return fmt.Errorf("the zip unpacks to more than the limit of %d MiB", maxUnpackedSize>>20)
-		}
-		room -= file.UncompressedSize64
-	}
-	return nil
+type unpacker struct {
+	root   *os.Root
+	buffer *bufio.Reader
+	// parent is the directory of the latest entry, which the next one is likely to share.
+	parent string
 }
 
-// slashed is an entry's name, in which some Windows tools write backslashes.
-func slashed(file *zip.File) string { return strings.ReplaceAll(file.Name, `\`, "/") }
-
-func unpackEntry(root *os.Root, file *zip.File) error {
-	name := path.Clean(slashed(file))
-	if !filepath.IsLocal(name) {
-		return errors.New("its path leads out of the package")
+func (u *unpacker) unpack(e entry) error {
+	if e.isDir {
+		return u.root.MkdirAll(e.path, 0o755)
 	}
-	if file.Mode().IsDir() || strings.HasSuffix(slashed(file), "/") {
-		return root.MkdirAll(name, 0o755)
+	if parent := path.Dir(e.path); parent != u.parent {
+		if err := u.root.MkdirAll(parent, 0o755); err != nil {
+			return err
+		}
+		u.parent = parent
 	}
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
+	if e.link != "" {
+		return u.root.Symlink(e.link, e.path)
 	}
-	if file.Flags&encrypted != 0 {
-		return errors.New("it is encrypted; make the zip with no password")
-	}
-	content, err := file.Open()
+	content, err := e.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if file.Mode()&fs.ModeSymlink != 0 {
-		return link(root, name, content)
+	u.buffer.Reset(content)
+	start, err := u.buffer.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	unpacked, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|file.Mode()&0o111)
+	unpacked, err := u.root.OpenFile(e.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, e.permissions(start))
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(unpacked, content)
+	_, err = u.buffer.WriteTo(struct{ io.Writer }{unpacked}) // The file's ReadFrom would allocate another buffer.
 	return errors.Join(err, unpacked.Close())
 }
 
-func link(root *os.Root, name string, content io.Reader) error {
-	text, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
-	if err != nil {
-		return err
+// permissions goes by a file's first bytes if the zip comes from a system with no executable bit.
+func (e entry) permissions(start []byte) fs.FileMode {
+	const unix, macOS = 3, 19
+	executable := e.Mode()&0o111 != 0
+	if creator := e.CreatorVersion >> 8; creator != unix && creator != macOS {
+		executable = bytes.HasPrefix(start, []byte("#!")) || bytes.HasPrefix(start, []byte("\x7fELF"))
 	}
-	target := string(text)
-	if path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(name), target)) {
-		return fmt.Errorf("it links to %q, outside the package", target)
+	if executable {
+		return 0o755
 	}
-	return root.Symlink(target, name)
+	return 0o644
 }

@@ -19,21 +19,21 @@ import (
 	"example.com/fission-bundle/internal/testkit"
 )
 
-type entry struct {
+type member struct {
 	name    string
 	mode    fs.FileMode
 	content string
 }
 
-func file(name string) entry            { return entry{name, 0o644, "text"} }
-func symlink(name, target string) entry { return entry{name, fs.ModeSymlink | 0o777, target} }
+func file(name string) member            { return member{name, 0o644, "text"} }
+func symlink(name, target string) member { return member{name, fs.ModeSymlink | 0o777, target} }
 
 func TestUnpack(t *testing.T) {
 	got, err := unpack(t, zipOf(t,
 		symlink("bin/early", "../run"),
-		entry{"run", fs.ModeSetuid | 0o777, "#!/bin/sh"},
-		entry{"locked/", fs.ModeDir, ""},
-		entry{"locked/unreadable", 0, "text"},
+		member{"run", fs.ModeSetuid | 0o777, "#!/bin/sh"},
+		member{"locked/", fs.ModeDir, ""},
+		member{"locked/unreadable", 0, "text"},
 		file(`windows\file`),
 		file("./a/../tidied"),
 		symlink("lib", "windows"),
@@ -60,7 +60,7 @@ func TestUnpack(t *testing.T) {
 
 func TestNothingLeadsOutside(t *testing.T) {
 	up := symlink("a/up", "..") // Harmless alone: it leads to the package's root.
-	for name, entries := range map[string][]entry{
+	for name, entries := range map[string][]member{
 		"parent":                          {file("../out")},
 		"parent, deeper in":               {file("a/../../out")},
 		"parent, with backslashes":        {file(`..\out`)},
@@ -88,10 +88,10 @@ func TestDamagedZips(t *testing.T) {
 	locked := bytes.Clone(whole)
 	locked[bytes.Index(locked, []byte("PK\x01\x02"))+8] |= encrypted // The flags in its directory entry.
 	for want, content := range map[string][]byte{
-		"it is encrypted":                              locked,
-		"damaged or cut off":                           whole[:len(whole)-10],
-		`"a" from the zip: ` + zip.ErrChecksum.Error(): bytes.Replace(whole, []byte("text"), []byte("flip"), 1),
-		`"a" from the zip: ` + zip.ErrFormat.Error():   claiming(t, 1), // So no zip gets past the limit by understating.
+		"it is encrypted":                           locked,
+		"damaged or cut off":                        whole[:len(whole)-10],
+		`make it again: ` + zip.ErrChecksum.Error(): bytes.Replace(whole, []byte("text"), []byte("flip"), 1),
+		`"a" from the zip: the zip is damaged or cut off; make it again: ` + zip.ErrFormat.Error(): claiming(t, 1), // So no zip gets past the limit by understating.
 	} {
 		if _, err := unpack(t, content); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
@@ -101,13 +101,12 @@ func TestDamagedZips(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for _, sizes := range [][]uint64{{maxUnpackedSize + 1}, {maxUnpackedSize, 1}, {1, 1<<64 - 1}} {
-		if tree, err := unpack(t, claiming(t, sizes...)); !strings.Contains(fmt.Sprint(err), "limit of 2048 MiB") || tree != nil {
+		if tree, err := unpack(t, claiming(t, sizes...)); !strings.Contains(fmt.Sprint(err), "limit of 4096 MiB") || tree != nil {
 			t.Errorf("sizes %v: got error %v, and wrote %v", sizes, err, tree)
 		}
 	}
-	many := slices.Repeat([]*zip.File{{}}, maxEntries+1)
-	testkit.Must(t, checkLimits(many[1:]))
-	if err := checkLimits(many); !strings.Contains(fmt.Sprint(err), "the limit is 100000") {
+	testkit.Must(t, checkLimits(maxEntries, maxUnpackedSize))
+	if err := checkLimits(maxEntries+1, 0); !strings.Contains(fmt.Sprint(err), "the limit is 200000") {
 		t.Errorf("too many entries: got error %v", err)
 	}
 }
@@ -130,7 +129,7 @@ func TestIsZip(t *testing.T) {
 }
 
 // zipOf does not compress, so that a test can find the contents and damage them.
-func zipOf(t *testing.T, entries ...entry) []byte {
+func zipOf(t *testing.T, entries ...member) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	zipped := zip.NewWriter(&out)

@@ -35,6 +35,21 @@ func (d Dir) Database() string { return d.file("resources.db") }
 // that nothing else of the user's will have.
 func (d Dir) Scratch() string { return d.file("fission-instances") }
 
+// Workshop is Scratch for builds.
+func (d Dir) Workshop() string { return d.file("fission-builds") }
+
+// Cache holds what is kept only to save time. It can be removed while the bundle is stopped.
+func (d Dir) Cache() string { return d.file("fission-cache") }
+
+// Archives is the directory of the storage role.
+func (d Dir) Archives() string { return d.file("archives") }
+
+// LockArchives makes this process the owner of the archives.
+func (d Dir) LockArchives() (unlock func(), err error) { return d.lock("archives.lock") }
+
+// LockWorkshop makes this process the owner of the directory for builds.
+func (d Dir) LockWorkshop() (unlock func(), err error) { return d.lock("builds.lock") }
+
 // LockStore makes this process the owner of the store, the tokens and connection.json.
 func (d Dir) LockStore() (unlock func(), err error) { return d.lock("store.lock") }
 

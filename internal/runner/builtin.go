@@ -7,7 +7,9 @@ func BuiltIn(name string) string {
 		return "node"
 	case "python", "python3":
 		return "python"
-	case "binary":
+	case "go", "golang":
+		return "go"
+	case "binary", "static":
 		return name
 	}
 	return ""

@@ -19,10 +19,14 @@ type Fetcher interface {
 // Specialization is all that a fetcher needs, so that it has to ask no store.
 type Specialization struct {
 	// Load is for the runtime. The fetcher fills in the path.
-	Load        types.FunctionLoadRequest `json:"load"`
-	Revision    string                    `json:"revision"`
-	Deployment  types.Archive             `json:"deployment,omitzero"`
-	KeepArchive bool                      `json:"keepArchive,omitempty"`
+	Load     types.FunctionLoadRequest `json:"load"`
+	Revision string                    `json:"revision"`
+	// Deployment is a literal, or a link to the storage role. It is empty if the code is in place.
+	Deployment  types.Archive `json:"deployment,omitzero"`
+	KeepArchive bool          `json:"keepArchive,omitempty"`
+	// Secrets and Configs are the contents of files, by their paths below those two roots.
+	Secrets map[string][]byte `json:"secrets,omitempty"`
+	Configs map[string][]byte `json:"configs,omitempty"`
 }
 
 // Content says what a specialized instance runs.
@@ -45,10 +49,17 @@ var (
 	ErrNoAnswer = errors.New("the runtime ended while loading the code")
 )
 
+// The directories that a runtime has at its root.
+const (
+	CodeDir    = "userfunc"
+	SecretsDir = "secrets"
+	ConfigsDir = "configs"
+)
+
 // Site is where a fetcher works.
 type Site struct {
-	// CodeRoot is the directory that the runtime reads code from.
-	CodeRoot string
+	// Root holds the directories of code, secrets and config maps. RuntimeRoot is the runtime's path for it.
+	Root, RuntimeRoot string
 	// Runtime is an open connection to the runtime, which the fetcher uses and closes.
 	Runtime net.Conn
 }

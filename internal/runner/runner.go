@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -24,8 +25,12 @@ type Runner interface {
 	// While something holds it up that may not pass by itself, it keeps telling stalled why.
 	Start(ctx context.Context, t Template, stalled func(error)) (Instance, error)
 
-	// Tailors reports whether a function needs instances that are started for it alone.
-	Tailors(fn *types.Function) bool
+	// Tailors reports whether a function needs instances that are started for it alone. The
+	// environment is nil if it has none.
+	Tailors(fn *types.Function, env *types.Environment) bool
+	// Caveats lists what works less well here than its user may expect: of a template's function if it
+	// has one, or else of its environment. Each is a false condition that leaves the resource ready.
+	Caveats(t Template) []metav1.Condition
 	// Ignored maps the fields of an environment's spec that this runner does not act on to
 	// whether they are set. IgnoredOf does so for a function's.
 	Ignored(env *types.Environment) map[string]bool

@@ -89,10 +89,13 @@ func (r *Runner) owners(ctx context.Context, namespace string) ([]metav1.OwnerRe
 }
 
 // Tailors implements [runner.Runner].
-func (r *Runner) Tailors(fn *types.Function) bool {
+func (r *Runner) Tailors(fn *types.Function, _ *types.Environment) bool {
 	spec := &fn.Spec
 	return spec.PodSpec != nil || len(stated(spec.Resources.Limits))+len(stated(spec.Resources.Requests)) > 0
 }
+
+// Caveats implements [runner.Runner].
+func (r *Runner) Caveats(runner.Template) []metav1.Condition { return nil }
 
 // Ignored implements [runner.Runner].
 func (r *Runner) Ignored(env *types.Environment) map[string]bool {

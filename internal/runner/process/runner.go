@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/environments"
 	"example.com/fission-bundle/internal/runner"
@@ -70,13 +71,16 @@ func (r *Runner) Check(ctx context.Context, t runner.Template) error {
 }
 
 // Tailors implements [runner.Runner].
-func (r *Runner) Tailors(fn *types.Function) bool {
+func (r *Runner) Tailors(fn *types.Function, _ *types.Environment) bool {
 	return fn.Spec.Executor() == types.ExecutorContainer
 }
 
+// Caveats implements [runner.Runner].
+func (r *Runner) Caveats(runner.Template) []metav1.Condition { return nil }
+
 // IgnoredOf implements [runner.Runner].
 func (r *Runner) IgnoredOf(fn *types.Function) map[string]bool {
-	if r.Tailors(fn) { // It does not run at all, and says so.
+	if r.Tailors(fn, nil) { // It does not run at all, and says so.
 		return nil
 	}
 	return map[string]bool{
@@ -121,7 +125,7 @@ func (r *Runner) Start(ctx context.Context, t runner.Template, _ func(error)) (r
 	if err != nil {
 		return nil, err
 	}
-	inst.fetcher = r.config.NewFetcher(runner.Site{CodeRoot: inst.codeRoot(), Runtime: conn})
+	inst.fetcher = r.config.NewFetcher(runner.Site{Root: inst.dir, RuntimeRoot: inst.dir, Runtime: conn})
 	return inst, nil
 }
 

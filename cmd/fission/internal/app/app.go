@@ -9,7 +9,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"example.com/fission-bundle/cmd/fission/internal/archive"
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/configuration"
 	"example.com/fission-bundle/cmd/fission/internal/environment"
 	"example.com/fission-bundle/cmd/fission/internal/function"
 	"example.com/fission-bundle/cmd/fission/internal/packages"
@@ -35,11 +37,12 @@ func commands() command.Command {
 		},
 		Flags: command.GlobalFlags(),
 		Verbs: []command.Command{
-			environment.Commands(), packages.Commands(), function.Commands(), route.Commands(), checkCommand(), versionCommand(),
+			environment.Commands(), packages.Commands(), function.Commands(), route.Commands(),
+			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
 			"timetrigger tt timer", "mqtrigger mqt messagequeue", "watch w", "spec specs", "canary canary-config", "alias",
-			"archive ar", "topic topics", "token", "support", "plugin plugins", "workflow wf", "tenant",
+			"topic topics", "token", "support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/types"
 )
 
@@ -94,7 +95,7 @@ func pack(out io.Writer, in Input) error {
 	if len(matches) == 1 && isZip(matches[0]) {
 		return copyCode(out, matches[0])
 	}
-	return writeZip(out, matches)
+	return archive.Pack(out, matches)
 }
 
 func copyCode(out io.Writer, path string) error {

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/zip"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,57 +15,22 @@ import (
 	"time"
 )
 
-const zipSignature = "PK\x03\x04"
-
-// expand returns the paths that the globs match, each once.
-func expand(globs []string) ([]string, error) {
-	var paths []string
-	for _, glob := range globs {
-		matches := []string{glob}
-		// A name that exists means itself, even one such as [id].js.
-		if _, err := os.Lstat(glob); err != nil {
-			if matches, err = filepath.Glob(glob); err != nil {
-				return nil, fmt.Errorf("%q is not a glob: %w", glob, err)
-			}
-		}
-		if len(matches) == 0 {
-			return nil, fmt.Errorf("%q matches no file", glob)
-		}
-		for _, match := range matches {
-			paths = append(paths, filepath.Clean(match))
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
-}
-
-func isZip(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // Opening a pipe would block.
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	start := make([]byte, len(zipSignature))
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) == zipSignature
-}
+// ErrEmpty is the error for files that are not worth zipping.
+var ErrEmpty = errors.New("every file is empty, or there is none")
 
 // tree is the entries of a zip, by their names in it.
-type tree map[string]entry
+type tree map[string]packed
 
-type entry struct {
+type packed struct {
 	path string
 	info fs.FileInfo
 	// link is the target of a link that is stored as one.
 	link string
 }
 
-// writeZip puts each path at the root of a zip, under its base name. The same names, contents and
+// Pack puts each path at the root of a zip, under its base name. The same names, contents and
 // executable bits give the same bytes, so that deploying unchanged code restarts nothing.
-func writeZip(out io.Writer, paths []string) error {
+func Pack(out io.Writer, paths []string) error {
 	entries := tree{}
 	for _, path := range paths {
 		name := filepath.Base(path)
@@ -76,11 +42,55 @@ func writeZip(out io.Writer, paths []string) error {
 		}
 	}
 	if !entries.hasContent() {
-		return fmt.Errorf("%s: every file is empty, or there is none; there is no code to store", strings.Join(paths, ", "))
+		return fmt.Errorf("%s: %w; there is no code to store", strings.Join(paths, ", "), ErrEmpty)
+	}
+	return entries.write(out)
+}
+
+// PackUntrusted zips a directory that someone else's code has filled, below a prefix. It follows no
+// link, so it reads nothing that the code could not.
+func PackUntrusted(out io.Writer, dir, prefix string) error {
+	entries := tree{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, found fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		entry := packed{path: filepath.Join(dir, name)}
+		if entry.info, err = found.Info(); err != nil {
+			return err
+		}
+		if found.Type() == fs.ModeSymlink {
+			if entry.link, err = os.Readlink(entry.path); err == nil && !staysInside(name, entry.link) {
+				err = fmt.Errorf("%q links to %q, outside the package; copy the file in its place", name, entry.link)
+			}
+		} else if !found.IsDir() && !found.Type().IsRegular() {
+			return nil // A socket or a pipe holds nothing.
+		}
+		entries[path.Join(prefix, name)] = entry
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case !entries.hasContent():
+		return ErrEmpty
+	}
+	return entries.write(out)
+}
+
+func (t tree) write(out io.Writer) error {
+	var size uint64
+	for _, entry := range t {
+		if entry.link == "" && entry.info.Mode().IsRegular() {
+			size += uint64(entry.info.Size())
+		}
+	}
+	if err := checkLimits(len(t), size); err != nil {
+		return err
 	}
 	zipped := zip.NewWriter(out)
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := entries[name].write(zipped, name); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		if err := t[name].write(zipped, name); err != nil {
 			return err
 		}
 	}
@@ -92,7 +102,7 @@ func writeZip(out io.Writer, paths []string) error {
 // other is followed, since its target will not be there when the function runs.
 func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
 	target, notLink := os.Readlink(source)
-	keepLink := notLink == nil && below != "." && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(below, "..", target))
+	keepLink := notLink == nil && below != "." && staysInside(below, target)
 	if notLink == nil {
 		below = "."
 	}
@@ -106,7 +116,7 @@ func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
 	case taken:
 		return fmt.Errorf("%s and %s would both be %q in the zip; rename one, or name the directories that hold them", other.path, source, name)
 	case keepLink:
-		t[name] = entry{source, info, target}
+		t[name] = packed{source, info, target}
 		return nil
 	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(info, parent) }):
 		return fmt.Errorf("%s links to a directory that holds it; remove the link", source)
@@ -114,7 +124,7 @@ func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
 		return fmt.Errorf("%s is neither a file nor a directory, and cannot be zipped", source)
 	}
 	if name != "." {
-		t[name] = entry{path: source, info: info}
+		t[name] = packed{path: source, info: info}
 	}
 	if !info.IsDir() {
 		return nil
@@ -141,7 +151,7 @@ func (t tree) hasContent() bool {
 	return false
 }
 
-func (e entry) write(zipped *zip.Writer, name string) error {
+func (e packed) write(zipped *zip.Writer, name string) error {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)}
 	switch {
 	case e.link != "":
@@ -160,7 +170,17 @@ func (e entry) write(zipped *zip.Writer, name string) error {
 	case e.link != "":
 		_, err = io.WriteString(content, e.link)
 	case !e.info.IsDir():
-		_, err = copyFile(content, e.path)
+		err = copyFile(content, e.path)
 	}
+	return err
+}
+
+func copyFile(out io.Writer, path string) error {
+	content, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }() // It was only read.
+	_, err = io.Copy(out, content)
 	return err
 }

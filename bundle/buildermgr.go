@@ -1,0 +1,5 @@
+package bundle
+
+import "context"
+
+func (b *bundle) wireBuilderManager(context.Context) error { return nil }
