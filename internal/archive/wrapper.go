@@ -13,7 +13,12 @@ import (
 // repository downloads do it, or "" if the code is at the root. A lone folder is no wrapper if one
 // of the references, which are entry points or words of a command, leads through it.
 func Wrapper(dir string, references ...string) string {
-	top, err := os.ReadDir(dir)
+	root, err := os.Open(dir)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = root.Close() }() // It is only read.
+	top, err := root.ReadDir(2)
 	if err != nil || len(top) != 1 || !top[0].IsDir() || strings.HasPrefix(top[0].Name(), ".") {
 		return ""
 	}

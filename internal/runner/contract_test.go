@@ -16,13 +16,16 @@ import (
 	"example.com/fission-bundle/fetcher"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
 )
 
 func TestProcessesKeepTheContract(t *testing.T) {
 	testkit.Need(t, "node")
-	r, err := process.New(process.Config{Scratch: t.TempDir(), Environ: os.Environ(), Output: io.Discard, NewFetcher: fetcher.New})
+	box, err := sandbox.New(t.Context(), sandbox.Config{Mode: "off"})
+	testkit.Must(t, err)
+	r, err := process.New(process.Config{Scratch: t.TempDir(), Sandbox: box, Environ: os.Environ(), Output: io.Discard, NewFetcher: fetcher.New})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, r.Close()) })
 	checkContract(t, r)

@@ -3,6 +3,7 @@
 package workshop
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/types"
@@ -24,7 +27,32 @@ func LayOut(ctx context.Context, source types.Archive, path string, command []st
 	if err := archive.Obtain(ctx, source, path, false); err != nil {
 		return "", fmt.Errorf("the source is of no use: %w", err)
 	}
-	return archive.Unwrap(path, command...)
+	if wrapper, err = archive.Unwrap(path, command...); err != nil {
+		return "", err
+	}
+	return wrapper, prepareScript(path, command[0])
+}
+
+// prepareScript sees to it that a command which is a file of the source can run, or says why not.
+// The system's own words for these faults mislead.
+func prepareScript(source, name string) error {
+	if !strings.Contains(name, "/") || !filepath.IsLocal(name) {
+		return nil
+	}
+	root, err := os.OpenRoot(source)
+	if err != nil {
+		return fmt.Errorf("the build command %s is to be in the source, which is one file; give the source as a zip, or with --src", name)
+	}
+	defer func() { _ = root.Close() }() // Nothing is written through this handle itself.
+	script, err := root.Open(name)
+	if err != nil {
+		return fmt.Errorf("the source has no %s, which is the build command; add it, or give another --buildcmd", name)
+	}
+	defer func() { _ = script.Close() }() // It is only read.
+	if line, _ := bufio.NewReader(script).ReadSlice('\n'); bytes.Contains(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r\n")) {
+		return fmt.Errorf("%s has Windows line ends (CRLF), with which it cannot run; save it with LF", name)
+	}
+	return script.Chmod(0o755)
 }
 
 // Collect returns the deployment archive of what a build has written at DEPLOY_PKG: a file as it is,

@@ -2,34 +2,42 @@ package process
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
-	"example.com/fission-bundle/internal/lifeline"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/sandbox"
+	"example.com/fission-bundle/types"
 )
 
-// instance is a runtime's process, which leads a process group of its own.
+// instance is a runtime's process, with all that it starts.
 type instance struct {
-	name    string
-	dir     string
-	socket  string
-	output  *output
-	process *os.Process
-	fetcher runner.Fetcher
+	owner *Runner
+	name  string
+	// dir holds its code, secrets and config maps. It sees them below seenRoot.
+	dir, seenRoot string
+	socket        string
+	output        *output
+	process       *sandbox.Process
+	fetcher       runner.Fetcher
+	// sharedCode is the path of its code, if that is not its own copy.
+	sharedCode string
+	// lacksFlask marks a Python runtime that was started without.
+	lacksFlask bool
 
 	// exited is set before its files are removed.
 	exited atomic.Bool
@@ -37,10 +45,13 @@ type instance struct {
 	end    error // How it ended. Set before ended is closed.
 }
 
+func uniqueID() string { return strings.ToLower(rand.Text()[:10]) }
+
 func (r *Runner) newInstance(environment string) *instance {
-	id := strings.ToLower(rand.Text()[:10])
+	id := uniqueID()
 	name := environment + "-" + id
 	return &instance{
+		owner:  r,
 		name:   name,
 		dir:    filepath.Join(r.scratch.dir, name),
 		socket: filepath.Join(r.scratch.sockets, id),
@@ -49,35 +60,26 @@ func (r *Runner) newInstance(environment string) *instance {
 	}
 }
 
-func (i *instance) codeRoot() string { return filepath.Join(i.dir, "userfunc") }
-func (i *instance) tempDir() string  { return filepath.Join(i.dir, "tmp") }
-
-// spawn starts the process with its listening socket as descriptor 3, so that it can be connected
-// to at once, and its lifeline as descriptor 4.
-func (i *instance) spawn(command, variables []string) error {
-	if err := errors.Join(os.MkdirAll(i.codeRoot(), 0o700), os.Mkdir(i.tempDir(), 0o700)); err != nil {
-		return err
-	}
+// spawn starts the process with its listening socket as descriptor 3, so that it can be connected to at once.
+func (i *instance) spawn(spec *sandbox.Spec) error {
 	socket, err := listen(i.socket)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = socket.Close() }() // The process has its own copy.
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Env = i.dir, variables
-	cmd.Stdout, cmd.Stderr = i.output, i.output
-	cmd.ExtraFiles = []*os.File{socket}
-	cmd.WaitDelay = 50 * time.Millisecond // A child that it leaves behind may hold the output open.
-	cut, err := lifeline.Start(cmd)
-	if err != nil {
+	spec.Files, spec.Output = []*os.File{socket}, i.output
+	if i.process, err = i.owner.Sandbox.Start(*spec); err != nil {
 		return err
 	}
-	i.process = cmd.Process
 	go func() {
-		_ = cmd.Wait() // ProcessState says more.
+		how := cmp.Or(i.process.Wait(), errors.New("exit status 0"))
 		i.exited.Store(true)
-		cut()
-		i.end = errors.New(strings.TrimSpace(cmd.ProcessState.String() + "\n" + i.output.finish()))
+		i.end = errors.New(strings.TrimSpace(how.Error() + "\n" + i.output.finish()))
+		if errors.Is(how, sandbox.ErrMemory) {
+			i.end = &runner.Failure{Reason: types.ReasonOOMKilled, Message: fmt.Sprintf(
+				"an instance was killed because it used more than its %s of memory; use less, or raise --maxmemory",
+				resource.NewQuantity(spec.MemoryLimit, resource.BinarySI))}
+		}
 		i.removeFiles()
 		close(i.ended)
 	}()
@@ -100,8 +102,8 @@ func (i *instance) removeFiles() {
 	_ = removeTree(i.dir)
 }
 
-// awaitReady returns a connection on which the runtime has answered, or ends the instance.
-func (i *instance) awaitReady(ctx context.Context) (net.Conn, error) {
+// awaitReady leaves the fetcher a connection on which the runtime has answered, or ends the instance.
+func (i *instance) awaitReady(ctx context.Context) error {
 	stopWatching := context.AfterFunc(ctx, i.Kill)
 	conn, err := net.Dial("unix", i.socket)
 	if err == nil {
@@ -112,13 +114,14 @@ func (i *instance) awaitReady(ctx context.Context) (net.Conn, error) {
 		err = probe(conn)
 	}
 	if stopWatching() && err == nil {
-		return conn, nil
+		i.fetcher = i.owner.NewFetcher(runner.Site{Root: i.dir, RuntimeRoot: i.seenRoot, Runtime: conn})
+		return nil
 	}
 	end := i.explainEnd()
 	if ctx.Err() != nil {
 		end = context.Cause(ctx)
 	}
-	return nil, fmt.Errorf("the runtime did not start: %w", end)
+	return fmt.Errorf("the runtime did not start: %w", end)
 }
 
 func probe(conn net.Conn) error {
@@ -142,31 +145,74 @@ func (i *instance) explainEnd() error {
 
 func (i *instance) Specialize(ctx context.Context, s runner.Specialization) error {
 	i.output.relabel(s.Load.FunctionMetadata.Namespace + "/" + s.Load.FunctionMetadata.Name)
-	err := i.fetcher.Specialize(ctx, s)
-	if errors.Is(err, fs.ErrNotExist) && i.exited.Load() { // The place for the code has gone with it.
+	if s.Deployment.URL != "" {
+		if err := i.shareCode(ctx, s); err != nil {
+			return err
+		}
+		s.Deployment = types.Archive{}
+	}
+	switch err := i.fetcher.Specialize(ctx, s); {
+	case err == nil:
+		return nil
+	case errors.Is(err, os.ErrNotExist) && i.exited.Load(): // The place for the code has gone with it.
 		return runner.ErrAlreadyDead
+	case errors.Is(err, runner.ErrNoAnswer):
+		return i.withUsualPaths(fmt.Errorf("%w: %w", err, i.explainEnd()))
+	case i.lacksFlask && strings.Contains(err.Error(), "No module named 'flask'"):
+		return i.owner.flask.await(ctx, i.withUsualPaths(err))
+	default:
+		return i.withUsualPaths(err)
 	}
-	if errors.Is(err, runner.ErrNoAnswer) {
-		err = fmt.Errorf("%w: %w", err, i.explainEnd())
+}
+
+// shareCode gives the instance the one unpacked copy of a stored archive, for as long as it lives.
+func (i *instance) shareCode(ctx context.Context, s runner.Specialization) error {
+	tree, release, err := i.owner.unpacked.use(ctx, s)
+	if err != nil {
+		return err
 	}
-	// Callers see this text, so it names the code by its usual path, not by where this host keeps it.
-	if err != nil && strings.Contains(err.Error(), i.dir) {
-		return errors.New(strings.ReplaceAll(err.Error(), i.dir, ""))
+	go func() {
+		<-i.ended
+		release()
+	}()
+	i.sharedCode = filepath.Join(tree, archive.Wrapper(tree, s.Load.FunctionName))
+	if err = i.process.Share(i.sharedCode, filepath.Join(i.dir, runner.CodeDir, runner.CodeName(s.Load.EnvVersion))); err != nil {
+		return fmt.Errorf("%w, or cannot be given the code: %w", runner.ErrAlreadyDead, err)
+	}
+	return nil
+}
+
+// withUsualPaths is for text that callers see. It names files by their usual paths, not by where this host keeps them.
+func (i *instance) withUsualPaths(err error) error {
+	text := strings.ReplaceAll(err.Error(), i.dir, "")
+	if i.sharedCode != "" {
+		text = strings.ReplaceAll(text, i.sharedCode, filepath.Join("/", runner.CodeDir, runner.CodeName(2)))
+	}
+	if text != err.Error() {
+		return errors.New(text)
 	}
 	return err
 }
 
 func (i *instance) Name() string { return i.name }
-func (i *instance) PID() int     { return i.process.Pid }
+func (i *instance) PID() int     { return i.process.PID() }
 
 func (i *instance) Endpoint() runner.Endpoint {
 	return runner.Endpoint{Network: "unix", Address: i.socket}
 }
 
-// AwaitNotice gets none: a signal from elsewhere just ends the process.
+// AwaitNotice gets one only when a new runtime would have the Flask that this one lacks.
 func (i *instance) AwaitNotice() bool {
-	<-i.ended
-	return false
+	var outdated <-chan struct{}
+	if i.lacksFlask {
+		outdated = i.owner.flask.arrived
+	}
+	select {
+	case <-outdated:
+		return true
+	case <-i.ended:
+		return false
+	}
 }
 
 func (i *instance) Wait() error {
@@ -174,14 +220,12 @@ func (i *instance) Wait() error {
 	return i.end
 }
 
-// Terminate fails, as Kill does, only if the process has ended.
 func (i *instance) Terminate(grace time.Duration) {
-	_ = i.process.Signal(syscall.SIGTERM)
+	i.process.Terminate()
 	go func() {
 		defer time.AfterFunc(grace, i.Kill).Stop()
 		<-i.ended
 	}()
 }
 
-// Kill ends the rest of the group too, since the lifeline is cut when the process has gone.
-func (i *instance) Kill() { _ = i.process.Kill() }
+func (i *instance) Kill() { i.process.Kill() }

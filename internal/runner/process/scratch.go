@@ -14,7 +14,7 @@ const (
 	socketDirPrefix = "fission-sockets-"
 )
 
-// scratch is the directory that holds the runtimes' files, and each instance's files and socket.
+// scratch is the directory that holds the built-in environments' files, and those of each process.
 type scratch struct {
 	dir string
 	// sockets is in dir, or if that would be too long, a private directory that dir links to.
@@ -50,8 +50,8 @@ func newScratch(dir string) (scratch, error) {
 	return s, os.Symlink(s.sockets, s.socketLink())
 }
 
-func (s scratch) socketLink() string { return filepath.Join(s.dir, "sockets") }
-func (s scratch) runtimes() string   { return filepath.Join(s.dir, "runtimes") }
+func (s scratch) socketLink() string   { return filepath.Join(s.dir, "sockets") }
+func (s scratch) environments() string { return filepath.Join(s.dir, "environments") }
 
 func (s scratch) remove() error {
 	var err error

@@ -17,7 +17,7 @@ func TestImagesMapToBuiltInRuntimes(t *testing.T) {
 		"fission/binary-env:latest":            "binary",
 		"fission/python-builder":               "",
 	} {
-		if got := runtimeName(image); got != want {
+		if got := builtInName(image, "-env"); got != want {
 			t.Errorf("%s: got %q, want %q", image, got, want)
 		}
 	}
@@ -25,8 +25,8 @@ func TestImagesMapToBuiltInRuntimes(t *testing.T) {
 
 func TestLocatingAnInterpreter(t *testing.T) {
 	for script, want := range map[string]string{
-		`echo 'shim: using 20'; echo '{"path": "/real/node", "version": [20, 1]}'`: "Node.js 20.1 at /real/node",
-		`echo '{"path": "/real/node", "version": [18, 2]}'`:                        "18.2, which is too old; install Node.js 18.19 or later",
+		`echo 'shim: using 20'; echo '{"path": "/real/node", "version": "20.1"}'`: "Node.js 20.1 at /real/node",
+		`echo '{"path": "/real/node", "version": "18.2"}'`:                        "18.2, which is too old; install Node.js 18.19 or later",
 		`echo hello`:                         "is not a Node.js interpreter; install",
 		`echo 'no such version' >&2; exit 1`: "no such version); install",
 	} {
@@ -34,12 +34,8 @@ func TestLocatingAnInterpreter(t *testing.T) {
 		if err := os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 			t.Fatal(err)
 		}
-		how, err := builtInRuntimes(Config{Node: program}, "")["node"].find(t.Context())
-		if err != nil {
-			how.description = err.Error()
-		}
-		if !strings.Contains(how.description, want) {
-			t.Errorf("%s: got %q, want %q", script, how.description, want)
+		if got := toolsOf(Config{Node: program})["node"].describe(t.Context()); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", script, got, want)
 		}
 	}
 }

@@ -1,0 +1,72 @@
+package bundle
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+
+	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/runner/process"
+	"example.com/fission-bundle/internal/sandbox"
+	"example.com/fission-bundle/poolmgr"
+)
+
+// runProcesses makes a pool manager the only one, with instances on this machine.
+func (b *bundle) runProcesses(ctx context.Context, config *poolmgr.Config, caveatsChanged func()) error {
+	host, err := b.processHost(ctx, b.dir.Scratch(), b.dir.LockScratch)
+	if err != nil {
+		return err
+	}
+	host.Output, host.NewFetcher, host.CaveatsChanged = b.FunctionOutput, fetcher.New, caveatsChanged
+	processes, err := process.New(host)
+	if err != nil {
+		return err
+	}
+	b.atExit(func() { b.warnOf("cannot remove the instances' files", processes.Close()) })
+	config.Runner, config.MaxStarting = processes, 2*runtime.GOMAXPROCS(0)
+	return nil
+}
+
+// processBuilder returns a builder that runs builds on this machine.
+func (b *bundle) processBuilder(ctx context.Context) (runner.Builder, error) {
+	host, err := b.processHost(ctx, b.dir.Workshop(), b.dir.LockWorkshop)
+	if err != nil {
+		return nil, err
+	}
+	builder, err := process.NewBuilder(host)
+	if err != nil {
+		return nil, err
+	}
+	b.atExit(func() { b.warnOf("cannot remove the builds' files", builder.Close()) })
+	return builder, nil
+}
+
+// processHost takes a scratch directory, and describes this machine.
+func (b *bundle) processHost(ctx context.Context, scratch string, lock func() (func(), error)) (process.Config, error) {
+	unlock, err := lock()
+	if err != nil {
+		return process.Config{}, err
+	}
+	b.atExit(unlock)
+	if b.sandbox == nil {
+		err = b.chooseSandbox(ctx)
+	}
+	return process.Config{
+		Scratch: scratch, Cache: b.dir.Cache(), Sandbox: b.sandbox, Log: b.Log,
+		Node: b.Node, Python: b.Python, Go: b.Go, Bundle: b.Executable, Environ: b.Environ,
+	}, err
+}
+
+func (b *bundle) chooseSandbox(ctx context.Context) (err error) {
+	config := sandbox.Config{Mode: b.Sandbox, Executable: b.Executable}
+	for _, path := range []string{b.DataDir, b.TokenFile, b.AdminTokenFile} {
+		if absolute, err := filepath.Abs(path); err == nil && path != "" {
+			config.Hidden = append(config.Hidden, absolute)
+		}
+	}
+	if b.sandbox, err = sandbox.New(ctx, config); err == nil && !b.sandbox.OwnRoot() && b.Sandbox != "off" {
+		b.Log.Warn("functions do not get the full sandbox", "sandbox", b.sandbox.String())
+	}
+	return err
+}
