@@ -41,7 +41,7 @@ lint: $(JS)/eslint
 	ruff check .
 	ruff format --check .
 	mypy
-	shellcheck .ci/run test/cluster/testcluster $$(git ls-files '*.sh')
+	shellcheck .ci/run test/cluster/testcluster environments/builders/*/build $$(git ls-files '*.sh')
 	helm lint --strict charts/fission-bundle
 
 $(JS)/eslint: tools/js/package-lock.json

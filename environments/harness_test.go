@@ -20,6 +20,7 @@ import (
 
 	"example.com/fission-bundle/environments"
 	"example.com/fission-bundle/internal/binaryenv"
+	"example.com/fission-bundle/internal/loadserver"
 	"example.com/fission-bundle/internal/testkit"
 )
 
@@ -98,7 +99,7 @@ func flaskPython(t *testing.T, in *instance, listener *net.UnixListener, env []s
 }
 
 func binary(t *testing.T, in *instance, listener *net.UnixListener, env []string) {
-	cfg := binaryenv.Config{Listener: listener, CodePath: in.codePath(), Env: env, Stderr: &in.output}
+	cfg := loadserver.Config{Listener: listener, CodePath: in.codePath(), Env: env, Stderr: &in.output}
 	served := make(chan error)
 	go func() { served <- binaryenv.Serve(t.Context(), cfg) }()
 	t.Cleanup(func() { testkit.Must(t, <-served) })
@@ -169,7 +170,14 @@ func (in *instance) codePath() string { return filepath.Join(in.dir, "code") }
 
 func (in *instance) load(t *testing.T, entryPoint string) answer {
 	t.Helper()
-	body, err := json.Marshal(map[string]string{"filepath": in.codePath(), "functionName": entryPoint})
+	return in.loadWith(t, map[string]any{"functionName": entryPoint})
+}
+
+// loadWith sends a load request for the code, with these fields.
+func (in *instance) loadWith(t *testing.T, fields map[string]any) answer {
+	t.Helper()
+	fields["filepath"] = in.codePath()
+	body, err := json.Marshal(fields)
 	testkit.Must(t, err)
 	return in.send(t, call{line: "POST /v2/specialize", body: string(body)})
 }

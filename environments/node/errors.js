@@ -21,12 +21,31 @@ class Refusal extends Error {
  */
 function describeError(error) {
   if (error instanceof Refusal) return error.message;
+  return trace(error) + remedy(error);
+}
+
+/** @param {unknown} error */
+function trace(error) {
   const lines = inspect(error).split('\n');
   // inspect opens an error's properties at the end of its last frame.
   return lines
     .map((line) => (isForeign(line) ? line.slice(line.endsWith(' {') ? -2 : line.length) : `\n${line}`))
     .join('')
     .trim();
+}
+
+/**
+ * Says what to do about a missing package. A missing file of the function's own needs no advice.
+ * @param {any} error
+ */
+function remedy(error) {
+  if (error?.code !== 'MODULE_NOT_FOUND' && error?.code !== 'ERR_MODULE_NOT_FOUND') return '';
+  const name = /^Cannot find (?:module|package) '((?:@[^/']+\/)?[^./#'][^/']*)/.exec(error.message)?.[1];
+  if (!name) return '';
+  return (
+    `\nAdd "${name}" to the dependencies in package.json, and deploy the source with --src ` +
+    'to an environment that has a builder (--builder node).'
+  );
 }
 
 /** @param {string} line */

@@ -1,19 +1,20 @@
 // The load protocol: control requests until a function is loaded, and only the function after.
 'use strict';
 
-const { readBody } = require('./body.js');
 const { createServer } = require('./connections.js');
 const { describeError, Refusal } = require('./errors.js');
 const { invoke, sendText } = require('./invoke.js');
+const { readLoadRequest } = require('./load-request.js');
 const { loadFunction } = require('./loader.js');
+const { withVariables } = require('./settings.js');
 
+/** @import { LoadRequest } from './load-request.js' */
 /** @import { Handler } from './loader.js' */
 /** @import { Request } from './request.js' */
 /** @import { Response } from './response.js' */
 /** @import { Settings } from './settings.js' */
 /** @import { WebSocket } from './websocket.js' */
 
-const MAX_LOAD_REQUEST_BYTES = 16 << 20;
 const NOT_LOADED = 'no function is loaded yet: send POST /v2/specialize first';
 
 class Runtime {
@@ -47,7 +48,7 @@ class Runtime {
         sendText(response, 200, 'ok');
         break;
       case 'POST /specialize':
-        this.#load(response, async () => ({ filepath: this.#settings.codePath, functionName: '' }));
+        this.#load(response, async () => ({ filepath: this.#settings.codePath, functionName: '', variables: {} }));
         break;
       case 'POST /v2/specialize':
         this.#load(response, () => readLoadRequest(request));
@@ -75,7 +76,7 @@ class Runtime {
 
   /**
    * @param {Response} response
-   * @param {() => Promise<{filepath: string, functionName: string}>} readTarget
+   * @param {() => Promise<LoadRequest>} readTarget
    */
   async #load(response, readTarget) {
     if (this.#loading) {
@@ -84,7 +85,9 @@ class Runtime {
     }
     this.#loading = true;
     try {
-      const { filepath, functionName } = await readTarget();
+      const { filepath, functionName, variables } = await readTarget();
+      Object.assign(process.env, variables); // Node.js notices a new TZ by itself.
+      this.#settings = withVariables(this.#settings, variables);
       this.#handler = await loadFunction(filepath, functionName);
       response.statusCode = 202;
       response.end();
@@ -104,18 +107,6 @@ class Runtime {
  */
 function isLocal(socket) {
   return !socket.localPort || /^(::1$|(::ffff:)?127\.)/.test(socket.remoteAddress ?? '');
-}
-
-/** @param {Request} request */
-async function readLoadRequest(request) {
-  const body = await readBody(request, MAX_LOAD_REQUEST_BYTES);
-  try {
-    const { filepath, functionName } = JSON.parse(body.toString());
-    if (typeof filepath !== 'string' || !filepath) throw new Error('filepath is missing');
-    return { filepath, functionName: String(functionName ?? '') };
-  } catch (error) {
-    throw new Refusal(400, `bad load request: ${/** @type {Error} */ (error).message}`);
-  }
 }
 
 /**

@@ -24,6 +24,16 @@ function readSettings(args, env) {
 }
 
 /**
+ * Applies those of a function's own variables that are settings.
+ * @param {Settings} settings
+ * @param {Record<string, string>} variables
+ * @returns {Settings}
+ */
+function withVariables(settings, { BODY_PARSER_LIMIT: limit }) {
+  return limit ? { ...settings, bodyLimit: parseSize('BODY_PARSER_LIMIT', limit) } : settings;
+}
+
+/**
  * Finds `--name value` or `--name=value`.
  * @param {string[]} args
  * @param {string} name
@@ -48,8 +58,8 @@ function parseNumber(name, text) {
  */
 function parseSize(name, text) {
   const match = /^(\d+(?:\.\d+)?) *(b|kb|mb|gb)?$/.exec(text.trim().toLowerCase());
-  if (!match) throw new Error(`${name} is "${text}", which is not a size such as 512kb or 10mb`);
+  if (!match) throw new Error(`${name} is not a size such as 512kb or 10mb`);
   return Math.floor(Number(match[1]) * 1024 ** ['b', 'kb', 'mb', 'gb'].indexOf(match[2] ?? 'b'));
 }
 
-module.exports = { readSettings };
+module.exports = { readSettings, withVariables };

@@ -17,17 +17,17 @@ import (
 // stderrPatience bounds the wait for a background process that holds standard error open.
 const stderrPatience = time.Second
 
-// invoke answers one request with one run of the program.
-func (s *server) invoke(p *program, w http.ResponseWriter, r *http.Request) {
+// ServeHTTP answers one request with one run of the program.
+func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, kill := context.WithCancel(r.Context())
 	defer kill()
 	controller := http.NewResponseController(w)
 	_ = controller.EnableFullDuplex() // Never refused under HTTP/1.
 
-	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
-	cmd.Dir = p.dir
-	cmd.Env = variables(s.cfg.Env, r)
-	cmd.Stderr = s.cfg.Stderr
+	cmd := exec.CommandContext(ctx, f.argv[0], f.argv[1:]...)
+	cmd.Dir = f.dir
+	cmd.Env = append(variables(f.inherited, r), f.own...)
+	cmd.Stderr = f.stderr
 
 	var feeding sync.WaitGroup
 	defer feeding.Wait()
@@ -41,7 +41,7 @@ func (s *server) invoke(p *program, w http.ResponseWriter, r *http.Request) {
 	})
 
 	if err != nil && ctx.Err() == nil {
-		s.log.Printf("the function failed: %v", err)
+		f.log.Printf("the function failed: %v", err)
 	}
 	switch {
 	case err == nil:

@@ -10,15 +10,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"example.com/fission-bundle/internal/loadserver"
 )
 
-const (
-	// headBytes is as much of a file as Linux reads to decide how to run it.
-	headBytes      = 256
-	mostNamesShown = 30
-)
+// headBytes is as much of a file as Linux reads to decide how to run it.
+const headBytes = 256
 
-// program is a loaded function.
+// program is what a function runs.
 type program struct {
 	argv []string
 	// dir is the working directory: the package, or the directory of a single file.
@@ -63,17 +62,13 @@ func loadProgram(codePath, entryPoint string) (*program, error) {
 		err = p.useExecutableCopy(file)
 	}
 	if err != nil {
-		p.discard()
-		return nil, err
+		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-func (p *program) discard() {
-	if p.scratch != "" {
-		_ = os.RemoveAll(p.scratch) // At worst, a temporary file stays.
-	}
-}
+// Close removes the copy, if there is one.
+func (p *program) Close() error { return os.RemoveAll(p.scratch) }
 
 // locate returns the file that an entry point names. An empty one means the only file.
 func locate(dir, entryPoint string) (string, error) {
@@ -85,31 +80,13 @@ func locate(dir, entryPoint string) (string, error) {
 		entryPoint = entries[0].Name()
 	}
 	if entryPoint == "" {
-		return "", fmt.Errorf("name the file to run; the package has %s", listNames(entries))
+		return "", fmt.Errorf("name the file to run; the package has %s", loadserver.ListNames(entries))
 	}
 	file := filepath.Join(dir, entryPoint)
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(entryPoint) {
-		return "", fmt.Errorf("looked for the file %s; the package has %s", entryPoint, listNames(entries))
+		return "", fmt.Errorf("looked for the file %s; the package has %s", entryPoint, loadserver.ListNames(entries))
 	}
 	return file, nil
-}
-
-func listNames(entries []fs.DirEntry) string {
-	if len(entries) == 0 {
-		return "nothing"
-	}
-	var names []string
-	for _, entry := range entries[:min(len(entries), mostNamesShown)] {
-		if entry.IsDir() {
-			names = append(names, entry.Name()+"/")
-		} else {
-			names = append(names, entry.Name())
-		}
-	}
-	if hidden := len(entries) - len(names); hidden > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), hidden)
-	}
-	return strings.Join(names, ", ")
 }
 
 func readHead(file string) ([]byte, error) {

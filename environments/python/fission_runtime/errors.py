@@ -34,9 +34,10 @@ def _trace(error: BaseException) -> str:
 
 
 def _remedy(error: BaseException) -> str:
-    if not isinstance(error, ModuleNotFoundError) or error.name != "flask":
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
+    module = error.name.partition(".")[0]
     return (
-        f"Flask is not installed for this interpreter. Install it with '{sys.executable} -m pip install flask', "
-        "or put it in the package with 'pip install --target DIRECTORY flask'.\n"
+        f'Add the package that provides "{module}" to requirements.txt, and deploy the source with --src '
+        "to an environment that has a builder (--builder python).\n"
     )

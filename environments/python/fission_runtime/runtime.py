@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import gc
 import io
-import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterable
 
 from .errors import report
 from .hosts import Host, forget_flask, new_host, vendors_flask
+from .load_request import LoadRequest, read_load_request
 from .request_body import attach_body
 from .request_head import read_head
 from .wsgi import PEER, Environ, StartResponse, send_text
@@ -39,20 +40,23 @@ class Runtime:
         if environ["REQUEST_METHOD"] == "POST" and not _is_local(environ[PEER]):
             return "403 Forbidden", "only the fetcher, on loopback, may load a function"
         if route == "POST /specialize":
-            return self._specialize(self._default_code_path, "")
+            return self._specialize(LoadRequest(self._default_code_path, "", {}))
         if route != "POST /v2/specialize":
             return "503 Service Unavailable", "no function is loaded yet: send POST /v2/specialize first"
         try:
-            code_path, entry_point = _read_load_request(environ)
+            request = read_load_request(environ["wsgi.input"].read())
         except ValueError as error:
             return "400 Bad Request", f"bad load request: {error}"
-        return self._specialize(code_path, entry_point)
+        return self._specialize(request)
 
-    def _specialize(self, code_path: str, entry_point: str) -> tuple[str, str]:
+    def _specialize(self, request: LoadRequest) -> tuple[str, str]:
         if not self._loading.acquire(blocking=False):
             return "409 Conflict", "a function is being loaded already"
         try:
-            self._loaded = self._load(os.path.abspath(code_path), entry_point)
+            os.environ.update(request.variables)
+            if "TZ" in request.variables:
+                time.tzset()
+            self._loaded = self._load(os.path.abspath(request.code_path), request.entry_point)
         except BaseException as error:  # Code that calls sys.exit() has failed to load, too.
             self._loading.release()
             return "500 Internal Server Error", report(error)
@@ -71,14 +75,6 @@ class Runtime:
 
 def _is_local(peer: str) -> bool:
     return peer in ("", "::1") or peer.startswith(("127.", "::ffff:127."))
-
-
-def _read_load_request(environ: Environ) -> tuple[str, str]:
-    """Returns the code path and the entry point."""
-    request = json.load(environ["wsgi.input"])
-    if not isinstance(request, dict) or not request.get("filepath"):
-        raise ValueError("filepath is missing")
-    return str(request["filepath"]), str(request.get("functionName") or "")
 
 
 def _warm_host() -> Host:

@@ -1,7 +1,6 @@
-package binaryenv
+package loadserver
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,13 +8,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
-// ServeAsTold is Serve for a process that a runner has started. Like the other runtimes, it takes its
+// AsTold returns the Config of a process that a runner has started. Like the other runtimes, it takes its
 // listener and its code path from FISSION_LISTEN_FD and FISSION_CODE_PATH, or else listens on port 8888.
-func ServeAsTold(ctx context.Context, environ []string, stderr io.Writer) (err error) {
-	cfg := Config{Stderr: stderr}
+func AsTold(environ []string, stderr io.Writer) (cfg Config, err error) {
+	cfg.Stderr = stderr
 	descriptor := ""
 	for _, variable := range environ {
 		switch name, value, _ := strings.Cut(variable, "="); name {
@@ -27,10 +25,8 @@ func ServeAsTold(ctx context.Context, environ []string, stderr io.Writer) (err e
 			cfg.Env = append(cfg.Env, variable)
 		}
 	}
-	if cfg.Listener, err = listen(descriptor); err != nil {
-		return err
-	}
-	return Serve(ctx, cfg)
+	cfg.Listener, err = listen(descriptor)
+	return cfg, err
 }
 
 func listen(descriptor string) (net.Listener, error) {
@@ -41,7 +37,6 @@ func listen(descriptor string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("FISSION_LISTEN_FD is %q, which is not a number", descriptor)
 	}
-	syscall.CloseOnExec(fd + 1) // The runtime's own lifeline. Each program gets another.
 	socket := os.NewFile(uintptr(fd), "listener")
 	listener, err := net.FileListener(socket)
 	if err := errors.Join(err, socket.Close()); err != nil {
