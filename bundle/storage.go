@@ -1,15 +1,115 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"strings"
+	"time"
 
 	"example.com/fission-bundle/internal/depot"
+	"example.com/fission-bundle/internal/depot/origin"
+	"example.com/fission-bundle/internal/depot/shelf"
+	"example.com/fission-bundle/internal/remote"
+	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/storage"
 )
 
 // Archives are the settings of the storage role.
-type Archives struct{}
+type Archives struct {
+	// MaxSize is the most bytes in one archive: 2 GiB by default.
+	MaxSize int64
+	// Grace is how long an archive is kept once nothing uses it: an hour by default.
+	Grace time.Duration
+	// DownloadTimeout is how long a download from an outside URL may take: 10 minutes by default.
+	DownloadTimeout time.Duration
+}
+
+func (a Archives) check() error {
+	switch {
+	case a.MaxSize < 0:
+		return errors.New("--max-archive-size must not be negative")
+	case a.Grace != 0 && a.Grace < time.Second:
+		return errors.New("--archive-grace must be at least 1s")
+	case a.DownloadTimeout < 0:
+		return errors.New("--download-timeout must not be negative")
+	}
+	return nil
+}
 
 func (b *bundle) wireStorage(context.Context) error {
-	b.archives = &depot.Client{}
-	return nil
+	b.archives = &depot.Client{Key: b.roleToken}
+	if !b.runs(Storage) {
+		listener, err := b.clientOf("--storage-url", b.StorageURL)
+		if listener != nil {
+			b.archives.Listener, b.archives.LinkBase = remote.BehindService(listener), listener.URL()
+		}
+		return err
+	}
+	role, err := b.newStorage()
+	if err != nil {
+		return err
+	}
+	role.Mount(b.open, b.internal)
+	b.addInstant("storage", role.Run)
+
+	// The roles of this process call it as any other would, so there is one way in.
+	b.archives.Listener = rest.Direct(strings.TrimPrefix(b.urls.internal, "http://"), b.roleToken)
+	b.atExit(b.archives.Listener.Close)
+	b.archives.LinkBase, err = b.linkBase()
+	return err
+}
+
+func (b *bundle) newStorage() (*storage.Storage, error) {
+	if err := b.Archives.check(); err != nil {
+		return nil, err
+	}
+	if b.DataDir == "" {
+		return nil, errors.New("there is no home directory to keep archives in; give --data-dir")
+	}
+	unlock, err := b.dir.LockArchives()
+	if err != nil {
+		return nil, err
+	}
+	b.atExit(unlock)
+	config := storage.Config{
+		Spool: filepath.Join(b.dir.Archives(), "incoming"), Client: b.client, Mirror: b.mirror, Key: b.roleToken, Log: b.Log,
+		MaxSize:         cmp.Or(b.Archives.MaxSize, origin.DefaultMaxSize),
+		DownloadTimeout: cmp.Or(b.Archives.DownloadTimeout, origin.DefaultTimeout),
+		Grace:           cmp.Or(b.Archives.Grace, time.Hour),
+	}
+	if b.cluster != nil {
+		config.Namespaces = b.Kubernetes.Namespaces
+	}
+	if config.Shelf, err = b.openShelf(); err != nil {
+		return nil, err
+	}
+	return storage.New(config)
+}
+
+func (b *bundle) openShelf() (shelf.Shelf, error) {
+	root := b.dir.Archives()
+	if b.cluster != nil { // Else a run with --kubeconfig would prune what the directory's own packages need.
+		root = filepath.Join(root, "kubernetes")
+	}
+	directory, err := shelf.Directory(root)
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep archives: %w; name another directory with --data-dir", err)
+	}
+	return directory, nil
+}
+
+// linkBase is where fetchers reach this process, or empty if they cannot.
+func (b *bundle) linkBase() (string, error) {
+	if b.cluster == nil {
+		return b.urls.internal, nil
+	}
+	address, err := b.advertisedAddress()
+	if bound, _ := netip.ParseAddrPort(address); err != nil || bound.Addr().IsLoopback() {
+		return "", err
+	}
+	return "http://" + address, nil
 }

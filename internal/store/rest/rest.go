@@ -45,6 +45,7 @@ func Direct(address, token string) *Client { return over("http://"+address, toke
 func over(base, token string, transport *http.Transport) *Client {
 	transport.MaxIdleConnsPerHost = 16
 	transport.IdleConnTimeout = 90 * time.Second // Before the server hangs up, which could cut off a write.
+	transport.ExpectContinueTimeout = 10 * time.Second
 	// A function's reply is shown as it is: neither unpacked nor followed.
 	transport.DisableCompression = true
 	return &Client{base: base, token: token, http: &http.Client{
@@ -67,7 +68,7 @@ func (c *Client) URL() string { return c.base }
 // Close closes the connections that are kept for reuse.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// Request is a call with JSON bodies.
+// Request is a call whose reply is JSON.
 type Request struct {
 	Method string
 	// Path is already escaped.
@@ -76,6 +77,9 @@ type Request struct {
 	Header http.Header
 	// Body is sent as JSON, unless it is nil.
 	Body any
+	// Content is streamed in place of a Body. Its Size is zero if that is not known.
+	Content io.Reader
+	Size    int64
 }
 
 // Open makes a call and returns its reply, whose body the caller closes. A reply that reports a
@@ -98,6 +102,11 @@ func (c *Client) Open(ctx context.Context, call Request) (*http.Response, error)
 		request.Header = call.Header.Clone()
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if call.Content != nil {
+		request.Body, request.ContentLength = io.NopCloser(call.Content), call.Size
+		request.Header.Set("Content-Type", "application/octet-stream")
+		request.Header.Set("Expect", "100-continue") // A refusal then comes before the content is sent.
+	}
 	request.Header.Set("Prefer", wire.PreferObject)
 	reply, err := c.send(request)
 	if err == nil && reply.StatusCode >= http.StatusMultipleChoices {
