@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -75,6 +76,9 @@ func New(config Config) http.Handler {
 	mount[*types.MessageQueueTrigger](s, api)
 	mount[*types.KubernetesWatchTrigger](s, api)
 	mount[*types.CanaryConfig](s, api)
+	mount[*corev1.Secret](s, api)
+	mount[*corev1.ConfigMap](s, api)
+	mountSecretValues(s, api)
 	return mux
 }
 

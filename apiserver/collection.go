@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,13 +21,15 @@ import (
 )
 
 // collection serves the resources of one kind.
-type collection[T types.Resource] struct {
+type collection[T types.Object] struct {
 	*server
 	kind kinds.Kind
+	// reveals is set where the values of secrets are given out.
+	reveals bool
 }
 
-func mount[T types.Resource](s *server, api chi.Router) {
-	c := collection[T]{s, kinds.Of[T]()}
+func mount[T types.Object](s *server, api chi.Router) {
+	c := collection[T]{server: s, kind: kinds.Of[T]()}
 	one := c.kind.Path + "/{name}"
 	api.Get(c.kind.Path, s.handle(c.list))
 	api.Post(c.kind.Path, s.handle(c.create))
@@ -37,9 +40,20 @@ func mount[T types.Resource](s *server, api chi.Router) {
 	api.Get(one+"/live", s.handle(c.awaitLive))
 }
 
+// mountSecretValues adds the only routes whose replies have the values of secrets.
+func mountSecretValues(s *server, api chi.Router) {
+	c := collection[*corev1.Secret]{server: s, kind: kinds.Of[*corev1.Secret]().Revealing(), reveals: true}
+	api.Get(c.kind.Path, s.handle(c.list))
+	api.Get(c.kind.Path+"/{name}", s.handle(c.get))
+}
+
 // in is the collection of the request's namespace. With none, lists cover all and the rest use "default".
 func (c collection[T]) in(r *http.Request) client.Collection[T] {
-	return client.Of[T](c.Client, r.URL.Query().Get("namespace"))
+	objects := client.Of[T](c.Client, r.URL.Query().Get("namespace"))
+	if c.reveals {
+		return objects.WithValues()
+	}
+	return objects
 }
 
 func namespaceOf(r *http.Request) string {
@@ -86,7 +100,7 @@ func (c collection[T]) create(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := c.refuse(object, object.Validate()); err != nil {
+	if err := store.Invalid(c.kind, object.GetName(), faultsOf(object)); err != nil {
 		return err
 	}
 	if object, err = c.in(r).Create(r.Context(), object); err != nil {
@@ -110,7 +124,7 @@ func (c collection[T]) update(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c collection[T]) validateUpdate(ctx context.Context, object T) error {
-	faults := object.Validate()
+	faults := faultsOf(object)
 	if restricted, ok := any(object).(interface{ ValidateUpdate(T) field.ErrorList }); ok && len(faults) == 0 {
 		old, err := client.Of[T](c.Client, object.GetNamespace()).Get(ctx, object.GetName())
 		if err != nil {
@@ -118,7 +132,7 @@ func (c collection[T]) validateUpdate(ctx context.Context, object T) error {
 		}
 		faults = restricted.ValidateUpdate(old)
 	}
-	return c.refuse(object, faults)
+	return store.Invalid(c.kind, object.GetName(), faults)
 }
 
 func (c collection[T]) updateStatus(w http.ResponseWriter, r *http.Request) error {
@@ -150,24 +164,24 @@ func (c collection[T]) read(w http.ResponseWriter, r *http.Request) (T, error) {
 		return object, err
 	}
 	object.SetNamespace(cmp.Or(object.GetNamespace(), namespaceOf(r)))
+	version := c.kind.GroupVersionKind().GroupVersion().String()
 	switch stated, name := object.GetObjectKind().(*metav1.TypeMeta), chi.URLParam(r, "name"); {
 	case stated.Kind != "" && !strings.EqualFold(stated.Kind, c.kind.Name):
 		return object, store.BadRequestf("kind is %q, but %s holds objects of kind %s", stated.Kind, c.kind.Path, c.kind.Name)
-	case stated.APIVersion != "" && stated.APIVersion != types.APIVersion:
-		return object, store.BadRequestf("apiVersion is %q; it must be %s", stated.APIVersion, types.APIVersion)
+	case stated.APIVersion != "" && stated.APIVersion != version:
+		return object, store.BadRequestf("apiVersion is %q; it must be %s", stated.APIVersion, version)
 	case name != "" && name != object.GetName():
 		return object, store.BadRequestf("metadata.name is %q, but the URL names %q", object.GetName(), name)
 	}
 	return object, nil
 }
 
-// refuse returns the error for an object's faults, or nil if it has none.
-func (c collection[T]) refuse(object T, faults field.ErrorList) error {
-	if len(faults) == 0 {
-		return nil
+// faultsOf leaves secrets and config maps to the store, which has to check them against what it holds.
+func faultsOf(object types.Object) field.ErrorList {
+	if resource, isResource := object.(types.Resource); isResource {
+		return resource.Validate()
 	}
-	return store.Errorf(http.StatusBadRequest, metav1.StatusReasonInvalid, "%s %.80q is invalid: %v",
-		c.kind.Noun, object.GetName(), faults[:min(len(faults), 20)].ToAggregate())
+	return nil
 }
 
 // writeResult answers a write with the metadata alone, as Fission does, unless the object is preferred.

@@ -21,6 +21,8 @@ import (
 const (
 	// maxBodySize has room for a package with two full literals, in base64.
 	maxBodySize = 2 << 20
+	// maxNativeBodySize has room for 1 MiB of text in which every character is escaped.
+	maxNativeBodySize = 8 << 20
 	// maxDrained is how much of a body that is too large is read, so that its sender gets to see the reply.
 	maxDrained  = 64 << 20
 	bodyTimeout = time.Minute
@@ -30,13 +32,17 @@ const (
 func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object types.Object) error {
 	defer r.Body.Close()
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every real connection allows it.
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodySize+1))
+	limit := maxBodySize
+	if kind.Native() {
+		limit = maxNativeBodySize
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
 	if err != nil {
 		return store.BadRequestf("the body did not arrive: %v", err)
 	}
-	if len(body) > maxBodySize {
+	if len(body) > limit {
 		_, _ = io.CopyN(io.Discard, r.Body, maxDrained)
-		return tooLarge(object)
+		return tooLarge(object, limit)
 	}
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	if err := json.Unmarshal(body, object); err != nil {
@@ -50,8 +56,8 @@ func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object 
 	return nil
 }
 
-func tooLarge(object types.Object) error {
-	message := fmt.Sprintf("the body is larger than %d MiB", maxBodySize>>20)
+func tooLarge(object types.Object, limit int) error {
+	message := fmt.Sprintf("the body is larger than %d MiB", limit>>20)
 	if _, isPackage := object.(*types.Package); isPackage {
 		message += fmt.Sprintf("; spec.deployment.literal and spec.source.literal can hold %d bytes each", types.MaxLiteralSize)
 	}
@@ -59,7 +65,9 @@ func tooLarge(object types.Object) error {
 }
 
 func explain(err error, body []byte, kind kinds.Kind) string {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && kind.Native() { // Its text quotes a character.
+		return fmt.Sprintf("the body is not valid JSON, at byte %d", syntax.Offset)
+	} else if ok {
 		return fmt.Sprintf("the body is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
 	}
 	return cmp.Or(kind.Misfit(body), "the body must be a JSON object: a "+kind.Name)

@@ -56,7 +56,7 @@ func (c collection[T]) awaitLive(w http.ResponseWriter, r *http.Request) error {
 }
 
 // tryLive returns the object if it is live, and nil if its absence is.
-func (c collection[T]) tryLive(r *http.Request, timeout time.Duration) (types.Resource, error) {
+func (c collection[T]) tryLive(r *http.Request, timeout time.Duration) (types.Object, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), timeout)
 	defer cancel()
 	change := mirror.Change{Kind: c.kind.Name, Namespace: namespaceOf(r), Name: chi.URLParam(r, "name")}
@@ -66,11 +66,11 @@ func (c collection[T]) tryLive(r *http.Request, timeout time.Duration) (types.Re
 	} else if err != nil {
 		return nil, err
 	}
-	change.UID, change.Generation = object.GetUID(), object.GetGeneration()
+	change.UID, change.Generation = object.GetUID(), kinds.Edition(object)
 	if err := c.PoolManager.Sync(ctx, change); err != nil {
 		return nil, err
 	}
-	if kinds.ActedOn(object) && object.Observed().ObservedGeneration < change.Generation {
+	if resource, has := any(object).(types.Resource); has && kinds.ActedOn(object) && resource.Observed().ObservedGeneration < change.Generation {
 		return nil, errors.New("no role has reported on it; see: fission check")
 	}
 	return object, nil

@@ -6,6 +6,8 @@
 package client
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"example.com/fission-bundle/internal/store"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/types"
@@ -73,4 +75,15 @@ func (c *Client) KubernetesWatchTriggers(namespace string) Collection[*types.Kub
 // CanaryConfigs returns the canary configs of a namespace.
 func (c *Client) CanaryConfigs(namespace string) Collection[*types.CanaryConfig] {
 	return Of[*types.CanaryConfig](c, namespace)
+}
+
+// Secrets returns the secrets of a namespace. They come back with their keys, each with the value
+// nil, unless [Collection.WithValues] asks for more. In an update, nil keeps the stored value.
+func (c *Client) Secrets(namespace string) Collection[*corev1.Secret] {
+	return Of[*corev1.Secret](c, namespace)
+}
+
+// ConfigMaps returns the config maps of a namespace.
+func (c *Client) ConfigMaps(namespace string) Collection[*corev1.ConfigMap] {
+	return Of[*corev1.ConfigMap](c, namespace)
 }

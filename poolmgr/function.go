@@ -1,11 +1,13 @@
 package poolmgr
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
+	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
@@ -18,8 +20,9 @@ type function struct {
 	invalid *mirror.Problem
 	deleted bool
 	// environment and code are nil while what the function refers to does not exist.
-	environment *pool
-	code        *storedPackage
+	environment   *pool
+	code          *storedPackage
+	configuration configure.Configuration
 	// pool is where its runtimes come from: the environment's, or one of its own. It is nil, and
 	// revision is empty, while the function has a problem.
 	pool     *pool
@@ -64,7 +67,7 @@ func (fn *function) problem() *mirror.Problem {
 	case fn.invalid != nil:
 		return fn.invalid
 	case fn.isImage():
-		return nil
+		return fn.configuration.Problem
 	case fn.environment == nil:
 		name := fn.object.Spec.Environment.Name
 		return &mirror.Problem{Reason: types.ReasonEnvironmentNotFound, Message: fmt.Sprintf(
@@ -72,7 +75,7 @@ func (fn *function) problem() *mirror.Problem {
 	case fn.environment.invalid != nil:
 		return fn.environment.problemForFunctions()
 	}
-	return fn.packageProblem()
+	return cmp.Or(fn.configuration.Problem, fn.packageProblem()) // A build would put off the news.
 }
 
 func (fn *function) packageProblem() *mirror.Problem {

@@ -108,6 +108,7 @@ func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
 	}
 	inst := m.enrol(s.Instance, p, s.Started)
 	inst.state, inst.fn, inst.revision, inst.loaded, inst.lastUsed = ready, fn, s.Holds.Revision, s.Started, time.Now()
+	inst.sensitive = fn.configuration.Sensitive
 	fn.instances = append(fn.instances, inst)
 	return inst
 }

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/redact"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
 )
@@ -49,6 +50,8 @@ type instance struct {
 	pool    *pool
 	state   state
 	started time.Time
+	// sensitive are the values of the secrets that it may know, and so may put in its errors.
+	sensitive []string
 
 	// These are set from loading on.
 	fn        *function
@@ -68,13 +71,17 @@ type instance struct {
 
 // enrol follows an instance to its end.
 func (m *Manager) enrol(started runner.Instance, p *pool, at time.Time) *instance {
-	inst := &instance{Instance: started, pool: p, started: at}
+	inst := &instance{Instance: started, pool: p, started: at, sensitive: p.sensitive()}
 	m.instances.Insert(inst)
 	m.tasks.Go(func() {
 		if inst.AwaitNotice() {
 			m.event(func() { m.replace(inst, gracefully) })
 		}
 		how := inst.Wait()
+		m.mu.Lock()
+		sensitive := inst.sensitive
+		m.mu.Unlock()
+		how = redact.Error(how, sensitive) // Large secrets take a while, so not under the lock.
 		m.event(func() { m.ended(inst, how) })
 	})
 	return inst
@@ -91,6 +98,8 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	m.delayRefill(inst.pool, refillDelay)
 	inst.state, inst.fn, inst.revision = loading, fn, fn.revision
 	fn.instances = append(fn.instances, inst)
+	configuration := fn.configuration
+	inst.sensitive = configuration.Sensitive
 
 	limit := fn.object.Spec.LoadTimeout()
 	ctx, abort := context.WithTimeoutCause(m.life, limit,
@@ -108,6 +117,10 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	}
 	if env := inst.pool.env; env != nil {
 		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment
+		request.Secrets, request.Configs = configuration.Secrets, configuration.Configs
+		if !inst.Endpoint().Reloadable { // Any runtime but ours was started with them.
+			request.Load.Variables = configuration.Variables
+		}
 	}
 	m.tasks.Go(func() {
 		defer abort()
@@ -116,7 +129,7 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 			request.Deployment, err = m.config.Link(request.Deployment)
 		}
 		if err == nil {
-			err = inst.Specialize(ctx, request)
+			err = redact.Error(inst.Specialize(ctx, request), configuration.Sensitive)
 		}
 		m.event(func() { m.finishLoading(inst, err) })
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
@@ -28,6 +29,8 @@ type pool struct {
 	owner   *function
 	digest  string
 	invalid *mirror.Problem
+	// configuration is the environment's. A function's pool has its owner's instead.
+	configuration configure.Configuration
 	// checked is set once the runner has said whether it can start the runtime.
 	checked bool
 	// closed ends when the pool has been replaced, or is no longer needed.
@@ -65,7 +68,9 @@ func (m *Manager) closePool(p *pool) {
 func (p *pool) template() runner.Template {
 	t := runner.Template{Environment: p.env, Digest: p.digest}
 	if p.owner != nil {
-		t.Function = p.owner.object
+		fn := *p.owner.object // Its variables are spelled out, so that the runner lets in no others.
+		fn.Spec.Env, fn.Spec.EnvFrom = p.owner.configuration.References, nil
+		t.Function = &fn
 	}
 	return t
 }
@@ -85,7 +90,7 @@ func (p *pool) problemForFunctions() *mirror.Problem {
 		return problem
 	}
 	reason := problem.Reason
-	if p.invalid != nil {
+	if p.invalid != nil && p.invalid != p.configuration.Problem {
 		reason = types.ReasonRuntimeUnavailable
 	}
 	return &mirror.Problem{Reason: reason, Message: fmt.Sprintf("environment %q is not ready: %s", p.key.Name, problem.Message)}

@@ -11,9 +11,11 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
@@ -29,6 +31,9 @@ type Config struct {
 	Runner runner.Runner
 	// Link turns an archive that is not a literal into one that a fetcher can download. It does not wait.
 	Link func(types.Archive) (types.Archive, error)
+	// Key is a secret that all managers share, and that lasts. It keeps a revision from telling
+	// anything of a function's secrets.
+	Key string
 	// MaxInstances is the budget: it bounds all instances together, warm and starting ones included.
 	MaxInstances int
 	// MaxStarting bounds the runtimes that start at once. Fewer finish sooner, and by then some of
@@ -65,10 +70,12 @@ type Manager struct {
 	pools     map[mirror.Key]*pool
 	tended    sets.Set[*pool]
 	packages  map[mirror.Key]*storedPackage
+	sources   *configure.Catalogue
 	functions map[mirror.Key]*function
 	byUID     map[k8stypes.UID]*function
 	// Functions by the names that they refer to, whether or not those exist.
-	byEnvironment, byPackage index
+	byEnvironment, byPackage index[mirror.Key]
+	bySource                 index[configure.Source]
 	// active functions have instances or need some. The others cost a tick nothing.
 	active sets.Set[*function]
 	// hungry functions wait for a warm runtime.
@@ -94,8 +101,10 @@ func New(config Config) *Manager {
 		packages:      map[mirror.Key]*storedPackage{},
 		functions:     map[mirror.Key]*function{},
 		byUID:         map[k8stypes.UID]*function{},
-		byEnvironment: index{},
-		byPackage:     index{},
+		sources:       configure.NewCatalogue(config.Key),
+		bySource:      index[configure.Source]{},
+		byEnvironment: index[mirror.Key]{},
+		byPackage:     index[mirror.Key]{},
 		active:        sets.New[*function](),
 		hungry:        sets.New[*function](),
 		instances:     sets.New[*instance](),
@@ -105,6 +114,8 @@ func New(config Config) *Manager {
 	mirror.Follow(m.view, func(key mirror.Key, env *types.Environment) { m.event(func() { m.applyEnvironment(key, env) }) })
 	mirror.Follow(m.view, func(key mirror.Key, pkg *types.Package) { m.event(func() { m.applyPackage(key, pkg) }) })
 	mirror.Follow(m.view, func(key mirror.Key, fn *types.Function) { m.event(func() { m.applyFunction(key, fn) }) })
+	followSources[*corev1.Secret](m)
+	followSources[*corev1.ConfigMap](m)
 	return m
 }
 

@@ -1,22 +1,25 @@
 package poolmgr
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
 )
 
-type index map[mirror.Key]sets.Set[*function]
+type index[K comparable] map[K]sets.Set[*function]
 
-func (x index) add(key mirror.Key, fn *function) {
+func (x index[K]) add(key K, fn *function) {
 	if x[key] == nil {
 		x[key] = sets.New[*function]()
 	}
 	x[key].Insert(fn)
 }
 
-func (x index) remove(key mirror.Key, fn *function) {
+func (x index[K]) remove(key K, fn *function) {
 	if x[key].Delete(fn).Len() == 0 {
 		delete(x, key)
 	}
@@ -28,24 +31,36 @@ func sameSpec(old, next types.Object) bool {
 }
 
 func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
-	m.status.environments.Review(key)
-	p := m.pools[key]
-	if p != nil && env != nil && sameSpec(p.env, env) {
+	if p := m.pools[key]; p != nil && env != nil && sameSpec(p.env, env) {
 		p.env = env
+		m.status.environments.Review(key)
 		return
 	}
-	if p != nil && (env == nil || runtimeDigest(env) != p.digest) {
+	m.reviseEnvironment(key, env)
+}
+
+// reviseEnvironment gives an environment the pool that it should have now, or for nil, none.
+func (m *Manager) reviseEnvironment(key mirror.Key, env *types.Environment) {
+	m.status.environments.Review(key)
+	var configuration configure.Configuration
+	var digest string
+	if env != nil {
+		configuration = m.sources.Environment(env)
+		digest = runtimeDigest(env, configuration)
+	}
+	p := m.pools[key]
+	if p != nil && digest != p.digest {
 		delete(m.pools, key)
 		m.closePool(p)
 		p = nil
 	}
 	if env != nil {
 		if p == nil {
-			p = newPool(key, runtimeDigest(env))
+			p = newPool(key, digest)
 			m.pools[key] = p
 			m.tended.Insert(p)
 		}
-		p.env, p.invalid = env, mirror.Invalid(env)
+		p.env, p.configuration, p.invalid = env, configuration, cmp.Or(mirror.Invalid(env), configuration.Problem)
 		m.check(p)
 	}
 	for fn := range m.byEnvironment[key] {
@@ -63,6 +78,9 @@ func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 		}
 		m.byEnvironment.remove(fn.environmentKey(), fn)
 		m.byPackage.remove(fn.packageKey(), fn)
+		for _, use := range configure.FunctionUses(fn.object) {
+			m.bySource.remove(use.Source, fn)
+		}
 		if object == nil || object.UID != fn.object.UID {
 			m.forget(fn)
 			fn = nil
@@ -83,6 +101,9 @@ func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 	fn.object, fn.invalid, fn.loadFailure = object, mirror.Invalid(object), loadFailure{}
 	m.byEnvironment.add(fn.environmentKey(), fn)
 	m.byPackage.add(fn.packageKey(), fn)
+	for _, use := range configure.FunctionUses(object) {
+		m.bySource.add(use.Source, fn)
+	}
 	m.resolve(fn)
 }
 
@@ -103,6 +124,7 @@ func (m *Manager) forget(fn *function) {
 func (m *Manager) resolve(fn *function) {
 	m.status.functions.Review(fn.key)
 	fn.environment, fn.code = m.pools[fn.environmentKey()], m.packages[fn.packageKey()]
+	m.configure(fn)
 	m.drawFrom(fn, m.poolFor(fn))
 	if revision := revisionOf(fn); revision != fn.revision {
 		fn.revision, fn.loadFailure, fn.crashes, fn.killed = revision, loadFailure{}, backoff{}, nil

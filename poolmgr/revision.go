@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/types"
 )
 
@@ -18,22 +19,31 @@ func revisionOf(fn *function) string {
 	if !fn.isImage() {
 		content = fn.code.digest
 	}
-	return "r1-" + digest(fn.pool.digest, content, spec.Package.FunctionName, spec.OnceOnly)[:16]
+	return "r1-" + configured(digest(fn.pool.digest, content, spec.Package.FunctionName, spec.OnceOnly), fn.configuration)[:16]
 }
 
 // runtimeDigest covers what makes one warm runtime as good as another.
-func runtimeDigest(env *types.Environment) string {
+func runtimeDigest(env *types.Environment, configuration configure.Configuration) string {
 	spec := &env.Spec
-	return digest(env.UID, spec.Version, spec.Runtime, spec.Resources, spec.KeepArchive, spec.ImagePullSecret, spec.GracePeriod())
+	return configured(digest(env.UID, spec.Version, spec.Runtime, spec.Resources, spec.KeepArchive, spec.ImagePullSecret, spec.GracePeriod()), configuration)
 }
 
-// tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone.
+// tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone. They may
+// be started with its variables.
 func tailoredDigest(fn *function) string {
 	spec := &fn.object.Spec
 	if fn.isImage() {
-		return digest(fn.object.UID, spec.Resources, spec.PodSpec, spec.Env, spec.EnvFrom, spec.Secrets, spec.ConfigMaps)
+		return configured(digest(fn.object.UID, spec.Resources, spec.PodSpec), fn.configuration)
 	}
-	return digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest)
+	return configured(digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest), fn.configuration)
+}
+
+// configured adds files and variables to a digest, if there are any.
+func configured(base string, configuration configure.Configuration) string {
+	if configuration.Digest == "" {
+		return base
+	}
+	return digest(base, configuration.Digest)
 }
 
 // contentDigest covers the code that a package deploys, and the checksum that it is held to.

@@ -86,6 +86,9 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	}
 	ignored := ignoredFields(&fn.object.Spec)
 	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))
+	for _, skipped := range fn.configuration.Skipped {
+		ignored[skipped] = true
+	}
 	return &mirror.Assessment[*types.Function]{Object: fn.object, Conditions: ignored.After(conditions...)}
 }
 
@@ -100,12 +103,7 @@ func reportedKill(fn *types.Function) *mirror.Problem {
 
 func ignoredFields(spec *types.FunctionSpec) mirror.Ignored {
 	strategy := &spec.InvokeStrategy.ExecutionStrategy
-	loaded := spec.Executor() != types.ExecutorContainer
 	return mirror.Ignored{
-		"secrets":                        loaded && len(spec.Secrets) > 0,
-		"configmaps":                     loaded && len(spec.ConfigMaps) > 0,
-		"env":                            loaded && len(spec.Env) > 0,
-		"envFrom":                        loaded && len(spec.EnvFrom) > 0,
 		"versioning":                     spec.Versioning != nil,
 		"invocation":                     spec.Invocation != nil,
 		"state":                          spec.State != nil,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/fission-bundle/internal/redact"
 	"example.com/fission-bundle/internal/runner"
 )
 
@@ -91,10 +92,12 @@ func (m *Manager) start(p *pool) {
 	m.tended.Insert(p)
 	ctx, cancel := context.WithTimeoutCause(m.life, startTimeout, errors.New("it did not answer within "+startTimeout.String()))
 	a, template := &attempt{pool: p, began: time.Now(), cancel: cancel, secondChance: p.suspect}, p.template()
+	sensitive := p.sensitive()
 	m.tasks.Go(func() {
 		defer cancel()
 		defer context.AfterFunc(p.closed, cancel)()
 		started, err := m.config.Runner.Start(ctx, template, func(why error) { m.event(func() { m.stall(a, why) }) })
+		err = redact.Error(err, sensitive)
 		m.event(func() { m.finishStart(a, started, err) })
 	})
 }

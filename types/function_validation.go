@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -26,12 +27,13 @@ func (f *Function) Validate() field.ErrorList {
 	c.mounts(spec.Child("configmaps"), s.ConfigMaps)
 	c.variables(spec.Child("env"), s.Env)
 	for i, variable := range s.Env {
-		if reservedVariable(variable.Name) {
+		if ReservedVariable(variable.Name) {
 			c.invalid(spec.Child("env").Index(i).Child("name"), variable.Name, "is reserved for the platform")
 		}
-		if from := variable.ValueFrom; from != nil && (from.FieldRef != nil || from.ResourceFieldRef != nil || from.FileKeyRef != nil) {
-			c.forbid(spec.Child("env").Index(i).Child("valueFrom"), "must be a secretKeyRef or a configMapKeyRef")
-		}
+		c.valueFrom(spec.Child("env").Index(i).Child("valueFrom"), variable)
+	}
+	for i, from := range s.EnvFrom {
+		c.envFrom(spec.Child("envFrom").Index(i), from)
 	}
 	c.resources(spec.Child("resources"), s.Resources)
 	c.strategy(spec.Child("InvokeStrategy"), s)
@@ -88,9 +90,7 @@ func (c *checker) mounts(at *field.Path, mounts []MountReference) {
 		}
 	}
 	for i, mount := range mounts {
-		if len(validation.IsDNS1123Subdomain(mount.Name)) > 0 { // It becomes the name of a directory.
-			c.invalid(at.Index(i).Child("name"), mount.Name, "must be a name of lower-case letters, digits, dashes and dots")
-		}
+		c.sourceName(at.Index(i), mount.Name) // It becomes the name of a directory.
 		c.sameNamespace(at.Index(i).Child("namespace"), mount.Namespace)
 		if mount.MountPath == "" {
 			continue
@@ -106,7 +106,50 @@ func (c *checker) mounts(at *field.Path, mounts []MountReference) {
 	}
 }
 
-func reservedVariable(name string) bool {
+func (c *checker) valueFrom(at *field.Path, variable corev1.EnvVar) {
+	switch from := variable.ValueFrom; {
+	case from == nil || *from == corev1.EnvVarSource{}:
+	case from.FieldRef != nil || from.ResourceFieldRef != nil || from.FileKeyRef != nil || from.SecretKeyRef != nil && from.ConfigMapKeyRef != nil:
+		c.forbid(at, "must be a secretKeyRef or a configMapKeyRef")
+	case variable.Value != "":
+		c.forbid(at, "a variable has a value or a valueFrom, not both")
+	case from.SecretKeyRef != nil:
+		c.sourceKey(at.Child("secretKeyRef"), from.SecretKeyRef.Name, from.SecretKeyRef.Key)
+	default:
+		c.sourceKey(at.Child("configMapKeyRef"), from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key)
+	}
+}
+
+func (c *checker) envFrom(at *field.Path, from corev1.EnvFromSource) {
+	if strings.ContainsAny(from.Prefix, "=\x00") {
+		c.invalid(at.Child("prefix"), from.Prefix, "must be the start of a name with no '=' in it")
+	}
+	switch {
+	case (from.SecretRef == nil) == (from.ConfigMapRef == nil):
+		c.forbid(at, "must have a secretRef or a configMapRef")
+	case from.SecretRef != nil:
+		c.sourceName(at.Child("secretRef"), from.SecretRef.Name)
+	default:
+		c.sourceName(at.Child("configMapRef"), from.ConfigMapRef.Name)
+	}
+}
+
+// sourceName checks the name of a secret or a config map.
+func (c *checker) sourceName(at *field.Path, name string) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		c.invalid(at.Child("name"), name, "must be a name of lower-case letters, digits, dashes and dots")
+	}
+}
+
+func (c *checker) sourceKey(at *field.Path, name, key string) {
+	c.sourceName(at, name)
+	if len(validation.IsConfigMapKey(key)) > 0 {
+		c.invalid(at.Child("key"), key, "must be a key of letters, digits, '-', '_' and '.'")
+	}
+}
+
+// ReservedVariable reports whether a name is one that a function's variables cannot have.
+func ReservedVariable(name string) bool {
 	return strings.HasPrefix(name, "FISSION_") ||
 		slices.Contains([]string{"RESOURCE_VERSION_COUNT", "LD_PRELOAD", "NODE_OPTIONS", "PYTHONPATH"}, name) ||
 		slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}, strings.ToUpper(name))

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/fission-bundle/types"
@@ -23,7 +24,7 @@ type Kind struct {
 	goType reflect.Type
 }
 
-// Of returns the kind of T, which must be a pointer to a resource.
+// Of returns the kind of T, which must be a pointer to a resource, a secret or a config map.
 func Of[T types.Object]() Kind {
 	goType := reflect.TypeFor[T]().Elem()
 	kind := func(noun, path string) Kind { return Kind{goType.Name(), noun, "/v2/" + path, goType} }
@@ -45,11 +46,15 @@ func Of[T types.Object]() Kind {
 		return kind("watch trigger", "watches")
 	case *types.CanaryConfig:
 		return kind("canary config", "canaryconfigs")
+	case *corev1.Secret:
+		return kind("secret", "secrets")
+	case *corev1.ConfigMap:
+		return kind("config map", "configmaps")
 	}
 	panic(fmt.Sprintf("kinds: %T is not a resource", object))
 }
 
-// All returns every kind.
+// All returns every kind that is not native.
 func All() []Kind {
 	return []Kind{
 		Of[*types.Package](), Of[*types.Function](), Of[*types.Environment](), Of[*types.HTTPTrigger](),
@@ -65,5 +70,8 @@ func (k Kind) Plural() string { return strings.ToLower(k.Name) + "s" }
 
 // GroupVersionKind is what an object of this kind says of itself.
 func (k Kind) GroupVersionKind() schema.GroupVersionKind {
+	if k.Native() {
+		return corev1.SchemeGroupVersion.WithKind(k.Name)
+	}
 	return schema.FromAPIVersionAndKind(types.APIVersion, k.Name)
 }

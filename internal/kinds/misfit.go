@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Misfit names the field that keeps a JSON object from decoding as this kind, and says why. It is
@@ -19,6 +20,9 @@ func (k Kind) Misfit(document []byte) string {
 		return ""
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if k.Native() {
+			mismatch.Value, _, _ = strings.Cut(mismatch.Value, " ") // A number is followed by its digits.
+		}
 		return fmt.Sprintf("%s: a JSON %.40s does not fit a field of type %v", path[1:], mismatch.Value, mismatch.Type)
 	}
 	return fmt.Sprintf("%s: %.200v", path[1:], err)

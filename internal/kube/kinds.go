@@ -15,6 +15,9 @@ const (
 // CredentialsSecret is the Secret, in the platform's namespace, that holds its tokens.
 const CredentialsSecret = "fission-credentials"
 
+// InstancesConfigMap owns the pods of its namespace, so deleting it would delete them.
+const InstancesConfigMap = "fission-instances"
+
 // Pods returns the pods of a namespace, or for the empty one, of all.
 func (c *Cluster) Pods(namespace string) Collection[corev1.Pod, corev1.PodList] {
 	return collection[corev1.Pod, corev1.PodList](c, corev1.SchemeGroupVersion, "pods", namespace)

@@ -54,7 +54,7 @@ func feedsOf[T types.Object](m *Mirror) []*Feed {
 	kind := kinds.Of[T]()
 	if m.feeds[kind.Name] == nil {
 		for _, namespace := range m.namespaces {
-			f := NewFeed(kind.Name, kind.New(), sourceOf(client.Of[T](m.client, namespace)))
+			f := NewFeed(kind.Name, kind.New(), sourceOf(client.Of[T](m.client, namespace).WithValues()))
 			f.Dispensable = len(m.namespaces) > 1
 			m.feeds[kind.Name] = append(m.feeds[kind.Name], f)
 		}

@@ -16,8 +16,9 @@ type Change struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// UID is empty for an object that is gone.
-	UID        k8stypes.UID `json:"uid,omitempty"`
-	Generation int64        `json:"generation,omitempty"`
+	UID k8stypes.UID `json:"uid,omitempty"`
+	// Generation is the object's kinds.Edition.
+	Generation int64 `json:"generation,omitempty"`
 }
 
 // View is one role's use of a mirror. It knows how far the role has come.
@@ -55,7 +56,7 @@ func Follow[T types.Object](v *View, apply func(Key, T)) {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		if exists {
-			applied[key] = stamp{object.GetUID(), object.GetGeneration()}
+			applied[key] = stamp{object.GetUID(), kinds.Edition(object)}
 		} else {
 			delete(applied, key)
 		}

@@ -27,6 +27,18 @@ func Normalize(kind kinds.Kind, object types.Object) (types.Object, error) {
 	return object, nil
 }
 
+// Admit is Normalize for a secret or a config map that is to take the place of old, or of nil. It
+// refuses an invalid one, as Kubernetes does.
+func Admit(kind kinds.Kind, object, old types.Object) (types.Object, error) {
+	object, err := Normalize(kind, object)
+	if err != nil {
+		return nil, err
+	}
+	kinds.Settle(object, old)
+	object.SetGeneration(0)
+	return object, Invalid(kind, object.GetName(), kinds.ValidateNative(object, old))
+}
+
 // Selectors parses those of a list or a watch.
 func Selectors(options metav1.ListOptions) (labels.Selector, fields.Selector, error) {
 	byLabel, err := labels.Parse(options.LabelSelector)

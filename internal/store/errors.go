@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"example.com/fission-bundle/internal/kinds"
 )
@@ -23,6 +24,15 @@ func Errorf(code int, reason metav1.StatusReason, format string, args ...any) *a
 // BadRequestf is Errorf for input that cannot be used.
 func BadRequestf(format string, args ...any) error {
 	return Errorf(http.StatusBadRequest, metav1.StatusReasonBadRequest, format, args...)
+}
+
+// Invalid is the error for an object's faults, or nil if it has none.
+func Invalid(kind kinds.Kind, name string, faults field.ErrorList) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return Errorf(http.StatusBadRequest, metav1.StatusReasonInvalid, "%s %.80q is invalid: %v",
+		kind.Noun, name, faults[:min(len(faults), 20)].ToAggregate())
 }
 
 // NotFound is the error for an object that does not exist.

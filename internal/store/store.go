@@ -13,6 +13,7 @@ import (
 
 // Backend keeps resources. The client package documents the behaviour of each method, and its
 // contract test holds every backend to it. Errors are apimachinery's. No method alters its argument.
+// Secrets may come back with their values: it is the client that conceals them.
 type Backend interface {
 	Create(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error)
 	Get(ctx context.Context, kind kinds.Kind, namespace, name string) (types.Object, error)

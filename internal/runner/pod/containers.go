@@ -33,6 +33,9 @@ func (r *Runner) addFetcher(spec *corev1.PodSpec, settings sidecar.Settings) {
 	if settings.CodeRoot != "" {
 		fetcher.VolumeMounts = []corev1.VolumeMount{emptyDirAt(settings.CodeRoot)}
 	}
+	if settings.CodeRoot == codeRoot {
+		fetcher.VolumeMounts = append(fetcher.VolumeMounts, emptyDirAt(secretsRoot), emptyDirAt(configsRoot))
+	}
 	// A podspec can give the fetcher other resources, as a quota may demand, and nothing else.
 	if theirs := containerNamed(spec, fetcherName); theirs != nil {
 		addResources(&fetcher, theirs.Resources)

@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"sync/atomic"
 
@@ -25,7 +26,7 @@ import (
 
 // anchor is the ConfigMap that owns the pods of its namespace, if it exists. Pods with an owner go
 // when the platform is uninstalled, and do not stop a node from being drained.
-const anchor = "fission-instances"
+const anchor = kube.InstancesConfigMap
 
 // Config is what a Runner needs.
 type Config struct {
@@ -89,8 +90,11 @@ func (r *Runner) owners(ctx context.Context, namespace string) ([]metav1.OwnerRe
 }
 
 // Tailors implements [runner.Runner].
-func (r *Runner) Tailors(fn *types.Function, _ *types.Environment) bool {
+func (r *Runner) Tailors(fn *types.Function, env *types.Environment) bool {
 	spec := &fn.Spec
+	if env != nil && len(spec.Env)+len(spec.EnvFrom) > 0 && runner.BuiltIn(imageOf(env, fn)) == "" {
+		return true // Only our runtimes take variables after they have started.
+	}
 	return spec.PodSpec != nil || len(stated(spec.Resources.Limits))+len(stated(spec.Resources.Requests)) > 0
 }
 
@@ -102,6 +106,7 @@ func (r *Runner) Ignored(env *types.Environment) map[string]bool {
 	runtime := &env.Spec.Runtime
 	ignored := overruled("runtime.podspec", runtime.PodSpec, env.Name)
 	ignored["runtime.container.lifecycle.preStop"] = hasPreStop(runtime.Container)
+	maps.Copy(ignored, overruled("builder.podspec", env.Spec.Builder.PodSpec))
 	ignored["allowAccessToExternalNetwork"] = env.Spec.AllowAccessToExternalNetwork
 	return ignored
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +21,8 @@ import (
 const (
 	fetcherName = "fetcher"
 	codeRoot    = "/userfunc"
+	secretsRoot = "/" + runner.SecretsDir
+	configsRoot = "/" + runner.ConfigsDir
 	// user is the fetcher's, whatever a podspec says. It is also that of the platform's own images.
 	user = 65532
 
@@ -82,17 +86,21 @@ func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.
 	runtime := baseContainer(env.Name)
 	runtime.Ports = []corev1.ContainerPort{{Name: "http-env", ContainerPort: runtimePort}}
 	runtime.ImagePullPolicy = corev1.PullIfNotPresent // Fission's images have no tag, and would be pulled for each pod.
+	runtime.Env = []corev1.EnvVar{{Name: "FISSION_SECRETS_DIR", Value: secretsRoot}, {Name: "FISSION_CONFIGS_DIR", Value: configsRoot}}
 	addResources(&runtime, env.Spec.Resources)
-	writable := []string{codeRoot, "/secrets", "/configs"}
+	writable := []string{codeRoot, secretsRoot, configsRoot}
 	spec := corev1.PodSpec{ShareProcessNamespace: new(true)} // As process 1, the runtime would ignore SIGTERM and leave zombies.
 	if runner.BuiltIn(image) != "" {                         // Other images may need root, and to write anywhere.
 		runtime.SecurityContext, runtime.ImagePullPolicy = confined(), r.config.Images.PullPolicy
 		writable = append(writable, "/tmp")
 	}
 	for _, path := range writable {
-		mount := emptyDirAt(path)
+		mount, dir := emptyDirAt(path), &corev1.EmptyDirVolumeSource{}
+		if path == secretsRoot { // They stay off the node's disk.
+			dir.Medium = corev1.StorageMediumMemory
+		}
 		runtime.VolumeMounts = append(runtime.VolumeMounts, mount)
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: dir}})
 	}
 	if secret := env.Spec.ImagePullSecret; secret != "" {
 		spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret}}
@@ -105,6 +113,9 @@ func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.
 	if fn != nil {
 		spec = overlay(spec, renaming(fn.Spec.PodSpec, runtimeName(fn.Name), name))
 		addResources(&spec.Containers[0], fn.Spec.Resources)
+		if runner.BuiltIn(image) == "" { // Ours take them with the code.
+			addVariables(&spec.Containers[0], fn.Spec.Env)
+		}
 	}
 	spec.Containers[0].Image = r.config.Images.resolve(image)
 	return spec
@@ -136,25 +147,26 @@ func imageSpec(fn *types.Function) corev1.PodSpec {
 		runtime.Ports = []corev1.ContainerPort{{ContainerPort: runtimePort}}
 	}
 	addResources(runtime, fn.Spec.Resources)
-	runtime.Env = append(runtime.Env, fn.Spec.Env...)
-	for _, ref := range fn.Spec.ConfigMaps {
-		runtime.EnvFrom = append(runtime.EnvFrom, corev1.EnvFromSource{
-			ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}})
-	}
-	for _, ref := range fn.Spec.Secrets {
-		runtime.EnvFrom = append(runtime.EnvFrom, corev1.EnvFromSource{
-			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}})
-	}
-	runtime.EnvFrom = append(runtime.EnvFrom, fn.Spec.EnvFrom...)
+	addVariables(runtime, fn.Spec.Env)
 	return spec
 }
 
-// refuseCredentials keeps the platform's tokens from functions that share its namespace.
+// addVariables is for a function's variables, which the pool manager has spelled out one by one.
+func addVariables(c *corev1.Container, variables []corev1.EnvVar) {
+	for _, variable := range variables {
+		variable.Value = strings.ReplaceAll(variable.Value, "$", "$$") // The kubelet would expand $(NAME).
+		c.Env = append(slices.DeleteFunc(c.Env, func(old corev1.EnvVar) bool { return old.Name == variable.Name }), variable)
+	}
+}
+
+// refuseCredentials keeps the platform's tokens from functions that share its namespace. Helm's
+// record of the release has them too.
 func (r *Runner) refuseCredentials(pod *corev1.Pod) error {
 	encoded, err := json.Marshal(pod.Spec)
-	if pod.Namespace == r.config.Cluster.Namespace && bytes.Contains(encoded, []byte(strconv.Quote(kube.CredentialsSecret))) {
+	if pod.Namespace == r.config.Cluster.Namespace &&
+		(bytes.Contains(encoded, []byte(strconv.Quote(kube.CredentialsSecret))) || bytes.Contains(encoded, []byte(`"sh.helm.release.`))) {
 		return &runner.Failure{Reason: types.ReasonInvalid, Message: "the pod would refer to " + kube.CredentialsSecret +
-			", the platform's own Secret; use another"}
+			", the platform's own Secret, or to a Helm release; use another"}
 	}
 	return err
 }

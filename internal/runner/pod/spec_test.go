@@ -76,7 +76,7 @@ Function:
 	})
 	runtime := pod.Spec.Containers[0]
 	testkit.Same(t, "args", runtime.Args, []string{"b"})
-	testkit.Same(t, "env", runtime.Env, []corev1.EnvVar{{Name: "KEPT", Value: "1"}, {Name: "CHANGED", Value: "2"}})
+	testkit.Same(t, "env", runtime.Env[2:], []corev1.EnvVar{{Name: "KEPT", Value: "1"}, {Name: "CHANGED", Value: "2"}})
 	testkit.Same(t, "requests", fmt.Sprint(len(runtime.Resources.Requests), " ", runtime.Resources.Requests.Memory()), "1 100Mi")
 	testkit.Same(t, "tolerations", pod.Spec.Tolerations, []corev1.Toleration{{Key: "first"}, {Key: "second"}})
 	testkit.Same(t, "grace period", *pod.Spec.TerminationGracePeriodSeconds, 7)

@@ -1,4 +1,5 @@
-// Package crd keeps resources in a Kubernetes cluster, as custom resources.
+// Package crd keeps resources in a Kubernetes cluster, as custom resources, and secrets and config
+// maps as the cluster's own.
 package crd
 
 import (
@@ -6,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -18,7 +20,9 @@ import (
 
 // Store is a [store.Backend]. Any number of processes may each have one on the same cluster.
 type Store struct {
-	api *rest.RESTClient
+	api, core *rest.RESTClient
+	// home is the platform's own namespace.
+	home string
 	// namespaces are those served, in order. None means all.
 	namespaces []string
 	claiming   *lock
@@ -31,7 +35,11 @@ var _ store.Backend = (*Store)(nil)
 func New(cluster *kube.Cluster, namespaces []string) *Store {
 	group, _ := schema.ParseGroupVersion(types.APIVersion)
 	api, _ := cluster.Group(group) // Making the cluster has shown that it cannot fail.
-	return &Store{api: api, namespaces: slices.Compact(slices.Sorted(slices.Values(namespaces))), claiming: newLock(cluster)}
+	core, _ := cluster.Group(corev1.SchemeGroupVersion)
+	return &Store{
+		api: api, core: core, home: cluster.Namespace,
+		namespaces: slices.Compact(slices.Sorted(slices.Values(namespaces))), claiming: newLock(cluster),
+	}
 }
 
 // Check says what is wrong, and the remedy, if the cluster does not know every kind. It needs no
@@ -71,5 +79,9 @@ func (s *Store) scopes(namespace string) ([]string, error) {
 
 // request addresses the objects of a kind in a namespace, or for the empty one, in the cluster.
 func (s *Store) request(verb string, kind kinds.Kind, namespace string) *rest.Request {
-	return s.api.Verb(verb).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Plural())
+	api := s.api
+	if kind.Native() {
+		api = s.core
+	}
+	return api.Verb(verb).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Plural())
 }

@@ -20,6 +20,7 @@ type document struct {
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 	Spec              map[string]json.RawMessage `json:"spec,omitempty"`
 	Status            json.RawMessage            `json:"status,omitempty"`
+	content
 }
 
 // encode returns the document of a normalized object.
@@ -33,6 +34,9 @@ func encode(kind kinds.Kind, object types.Object) (doc document, err error) {
 
 // decode cannot fail: one bad object must not hide the others, nor its own status.
 func (d document) decode(kind kinds.Kind) types.Object {
+	if kind.Native() {
+		return d.decodeNative(kind)
+	}
 	object := kind.New()
 	if convert(document{Spec: d.Spec, Status: d.Status}, object) != nil {
 		object = d.salvage(kind)

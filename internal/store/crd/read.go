@@ -34,6 +34,9 @@ func (s *Store) get(ctx context.Context, kind kinds.Kind, namespace, name string
 		return stored, err
 	}
 	err = call(ctx, s.request(http.MethodGet, kind, namespace).Name(name), &stored)
+	if err == nil && s.withholds(kind, stored) {
+		return document{}, withheld(kind, stored)
+	}
 	return stored, explain(err, kind, namespace, name)
 }
 
@@ -62,7 +65,9 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 		}
 		reached[scope] = list.ResourceVersion
 		for _, item := range list.Items {
-			objects = append(objects, item.decode(kind))
+			if !s.withholds(kind, item) {
+				objects = append(objects, item.decode(kind))
+			}
 		}
 	}
 	slices.SortFunc(objects, func(a, b types.Object) int { // Kubernetes has "a-b/x" before "a/x".
@@ -76,5 +81,6 @@ func selectorsOf(options metav1.ListOptions) metav1.ListOptions {
 }
 
 func (s *Store) selection(kind kinds.Kind, namespace string, options metav1.ListOptions) *rest.Request {
+	options.FieldSelector = sparing(kind, options.FieldSelector)
 	return s.request(http.MethodGet, kind, namespace).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

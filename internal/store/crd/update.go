@@ -21,6 +21,9 @@ import (
 // Update implements [store.Backend]. It edits the stored document, so what other tools have put
 // there stays, and starts again if any write comes between.
 func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
+	if kind.Native() {
+		return s.updateNative(ctx, kind, object)
+	}
 	wanted, err := encodeSpec(kind, object)
 	if err != nil {
 		return nil, err
@@ -52,8 +55,8 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 	}
 }
 
-// editedTo returns the document with the spec, labels and annotations of another.
-func (d document) editedTo(kind kinds.Kind, wanted document) (edited document, changed bool) {
+// relabelled returns the document with the labels and annotations of another.
+func (d document) relabelled(wanted document) (edited document) {
 	edited = d
 	edited.Labels, edited.Annotations = wanted.Labels, maps.Clone(wanted.Annotations)
 	for _, key := range []string{corev1.LastAppliedConfigAnnotation, kinds.AnnotationCreated} {
@@ -61,6 +64,12 @@ func (d document) editedTo(kind kinds.Kind, wanted document) (edited document, c
 			metav1.SetMetaDataAnnotation(&edited.ObjectMeta, key, value)
 		}
 	}
+	return edited
+}
+
+// editedTo returns the document with the spec, labels and annotations of another.
+func (d document) editedTo(kind kinds.Kind, wanted document) (edited document, changed bool) {
+	edited = d.relabelled(wanted)
 	// Another spelling of the same spec, such as kubectl's with its empty fields, is no new generation.
 	if current, err := encodeSpec(kind, d.decode(kind)); err != nil || !reflect.DeepEqual(current.Spec, wanted.Spec) {
 		edited.Spec, changed = wanted.Spec, true

@@ -46,7 +46,7 @@ func (s *Store) Watch(ctx context.Context, kind kinds.Kind, namespace string, op
 		for _, stream := range streams {
 			relaying.Go(func() {
 				defer hangUp()
-				relay(stream, kind, send)
+				s.relay(stream, kind, send)
 			})
 		}
 		relaying.Wait()
@@ -77,7 +77,7 @@ func (s *Store) open(ctx context.Context, kind kinds.Kind, namespace string, opt
 }
 
 // relay passes events on until either side ends. A dropped watch just ends, and its reader resumes.
-func relay(stream io.Reader, kind kinds.Kind, send func(watch.Event) bool) {
+func (s *Store) relay(stream io.Reader, kind kinds.Kind, send func(watch.Event) bool) {
 	for events := json.NewDecoder(stream); ; {
 		var event struct {
 			Type   watch.EventType `json:"type"`
@@ -93,7 +93,10 @@ func relay(stream io.Reader, kind kinds.Kind, send func(watch.Event) bool) {
 			return
 		}
 		var changed document
-		if json.Unmarshal(event.Object, &changed) != nil || !send(watch.Event{Type: event.Type, Object: changed.decode(kind)}) {
+		if json.Unmarshal(event.Object, &changed) != nil {
+			return
+		}
+		if !s.withholds(kind, changed) && !send(watch.Event{Type: event.Type, Object: changed.decode(kind)}) {
 			return
 		}
 	}

@@ -15,12 +15,19 @@ import (
 
 // Create implements [store.Backend].
 func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
-	if _, err := s.scopes(object.GetNamespace()); err != nil {
+	_, err := s.scopes(object.GetNamespace())
+	if err == nil && kind.Native() {
+		object, err = store.Admit(kind, object, nil)
+	}
+	if err != nil {
 		return nil, err
 	}
 	doc, err := encodeSpec(kind, object)
 	if err != nil {
 		return nil, err
+	}
+	if s.withholds(kind, doc) {
+		return nil, withheld(kind, doc)
 	}
 	doc.ObjectMeta = metav1.ObjectMeta{ // The rest is the cluster's to give.
 		Namespace: doc.Namespace, Name: doc.Name, Labels: doc.Labels, Annotations: doc.Annotations,
@@ -84,6 +91,11 @@ func (s *Store) UpdateStatus(ctx context.Context, kind kinds.Kind, object types.
 func (s *Store) Delete(ctx context.Context, kind kinds.Kind, namespace, name string, only metav1.Preconditions) error {
 	if err := s.absent(kind, namespace, name); err != nil {
 		return err
+	}
+	if kind.Native() {
+		if _, err := s.get(ctx, kind, namespace, name); err != nil { // It may be one that is withheld.
+			return err
+		}
 	}
 	_, err := send(ctx, s.request(http.MethodDelete, kind, namespace).Name(name), metav1.DeleteOptions{Preconditions: &only})
 	if !apierrors.IsConflict(err) {

@@ -20,6 +20,9 @@ import (
 // Create implements [store.Backend].
 func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object) (types.Object, error) {
 	created, err := store.Normalize(kind, object)
+	if kind.Native() {
+		created, err = store.Admit(kind, object, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -31,9 +34,11 @@ func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object
 		uid, err := uuid.NewV7()
 		created.SetUID(k8stypes.UID(uid.String()))
 		created.SetCreationTimestamp(metav1.Now())
-		created.SetGeneration(1)
-		part(created, "Status").SetZero()
-		kinds.InitializeStatus(created)
+		if !kind.Native() {
+			created.SetGeneration(1)
+			part(created, "Status").SetZero()
+			kinds.InitializeStatus(created)
+		}
 		return row{created, version}, err
 	})
 }
@@ -49,9 +54,17 @@ func (s *Store) Update(ctx context.Context, kind kinds.Kind, object types.Object
 		if err := requireFresh(kind, object, old.object, old.edited); err != nil {
 			return row{}, err
 		}
+		if kind.Native() {
+			if updated, err = store.Admit(kind, updated, old.object); err != nil {
+				return row{}, err
+			}
+		}
 		updated.SetUID(old.object.GetUID())
 		updated.SetCreationTimestamp(old.object.GetCreationTimestamp())
 		updated.SetResourceVersion(old.object.GetResourceVersion())
+		if kind.Native() {
+			return row{updated, version}, nil
+		}
 		updated.SetGeneration(old.object.GetGeneration())
 		if !sameJSON(part(updated, "Spec").Interface(), part(old.object, "Spec").Interface()) {
 			updated.SetGeneration(old.object.GetGeneration() + 1)

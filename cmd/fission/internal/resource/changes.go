@@ -52,7 +52,7 @@ func Write(ctx context.Context, call *command.Call, steps func(*Changes) error) 
 }
 
 // Create validates and stores a new object.
-func Create[T types.Resource](ctx context.Context, changes *Changes, object T) (T, error) {
+func Create[T types.Object](ctx context.Context, changes *Changes, object T) (T, error) {
 	if err := Validate(object); err != nil {
 		return object, err
 	}
@@ -68,14 +68,14 @@ func Create[T types.Resource](ctx context.Context, changes *Changes, object T) (
 }
 
 // Update edits the stored object, and starts again from a fresh copy if another write comes between.
-func Update[T types.Resource](ctx context.Context, changes *Changes, name string, edit func(T) error) (T, error) {
+func Update[T types.Object](ctx context.Context, changes *Changes, name string, edit func(T) error) (T, error) {
 	before, after, err := rewrite(ctx, changes.Call, name, edit)
 	if err != nil {
 		return after, err
 	}
 	changes.made = append(changes.made, change{kinds.Of[T](), name, "updated", func(ctx context.Context) error {
 		current, err := Of[T](changes.Call).Get(ctx, name)
-		if err != nil || current.GetGeneration() != after.GetGeneration() {
+		if err != nil || kinds.Edition(current) != kinds.Edition(after) {
 			return err // A later write is not ours to take back.
 		}
 		before.SetResourceVersion(current.GetResourceVersion())
@@ -85,7 +85,7 @@ func Update[T types.Resource](ctx context.Context, changes *Changes, name string
 	return after, nil
 }
 
-func rewrite[T types.Resource](ctx context.Context, call *command.Call, name string, edit func(T) error) (before, after T, err error) {
+func rewrite[T types.Object](ctx context.Context, call *command.Call, name string, edit func(T) error) (before, after T, err error) {
 	var refusedVersion string
 	var conflict error
 	for range updateAttempts {
@@ -111,7 +111,7 @@ func rewrite[T types.Resource](ctx context.Context, call *command.Call, name str
 }
 
 // Delete removes an object.
-func Delete[T types.Resource](ctx context.Context, changes *Changes, name string) error {
+func Delete[T types.Object](ctx context.Context, changes *Changes, name string) error {
 	if err := Of[T](changes.Call).Delete(ctx, name, metav1.Preconditions{}); err != nil {
 		return err
 	}
@@ -119,9 +119,13 @@ func Delete[T types.Resource](ctx context.Context, changes *Changes, name string
 	return nil
 }
 
-// Validate reports all that the server would refuse in an object.
-func Validate[T types.Resource](object T) error {
-	faults := object.Validate()
+// Validate reports all that the server would refuse in a resource. A secret or a config map is left
+// to the server, which alone has all its values.
+func Validate[T types.Object](object T) error {
+	var faults field.ErrorList
+	if resource, isResource := any(object).(types.Resource); isResource {
+		faults = resource.Validate()
+	}
 	if len(faults) == 0 {
 		return nil
 	}
@@ -166,6 +170,12 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 	conditions := object.Observed().Conditions
 	if ready := meta.FindStatusCondition(conditions, types.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
 		c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), ready.Message)
+	} else if kind.Name == "Function" || kind.Name == "Environment" {
+		for _, caveat := range conditions {
+			if caveat.Status == metav1.ConditionFalse {
+				c.Warnf("%s %q: %s", kind.Noun, object.GetName(), caveat.Message)
+			}
+		}
 	}
 	if ignored := meta.FindStatusCondition(conditions, types.ConditionFieldsIgnored); ignored != nil && ignored.Status == metav1.ConditionTrue {
 		c.Warnf("%s %q: %s", kind.Noun, object.GetName(), ignored.Message)
@@ -180,6 +190,8 @@ func (c change) confirmation() string {
 		noun = c.kind.Name
 	case c.kind.Name == "HTTPTrigger":
 		noun = "trigger"
+	case c.kind.Name == "ConfigMap":
+		noun = "configmap"
 	}
 	return fmt.Sprintf("%s '%s' %s", noun, c.name, c.verb)
 }

@@ -20,12 +20,12 @@ import (
 )
 
 // Of returns the objects of one kind in the call's namespace.
-func Of[T types.Resource](call *command.Call) client.Collection[T] {
+func Of[T types.Object](call *command.Call) client.Collection[T] {
 	return client.Of[T](call.Resources, call.Namespace)
 }
 
 // Select lists the objects that keep accepts: those of the call's namespace, or of all with -A.
-func Select[T types.Resource](ctx context.Context, call *command.Call, keep func(T) bool) ([]T, error) {
+func Select[T types.Object](ctx context.Context, call *command.Call, keep func(T) bool) ([]T, error) {
 	list, err := client.Of[T](call.Resources, scope(call)).List(ctx, metav1.ListOptions{})
 	return slices.DeleteFunc(list.Items, func(object T) bool { return !keep(object) }), err
 }
@@ -34,7 +34,7 @@ func Select[T types.Resource](ctx context.Context, call *command.Call, keep func
 func All[T any](T) bool { return true }
 
 // Names lists the names of the objects of one kind.
-func Names[T types.Resource](ctx context.Context, call *command.Call) ([]string, error) {
+func Names[T types.Object](ctx context.Context, call *command.Call) ([]string, error) {
 	objects, err := Select(ctx, call, All[T])
 	names := make([]string, len(objects))
 	for i, object := range objects {
@@ -44,7 +44,7 @@ func Names[T types.Resource](ctx context.Context, call *command.Call) ([]string,
 }
 
 // Mention names objects in a sentence, such as: functions "a", "b".
-func Mention[T types.Resource](objects []T) string {
+func Mention[T types.Object](objects []T) string {
 	const most = 10
 	noun, rest := kinds.Of[T]().Noun, ""
 	if len(objects) > 1 {
@@ -57,7 +57,7 @@ func Mention[T types.Resource](objects []T) string {
 }
 
 // NameFlag is the --name of a verb that acts on one object.
-func NameFlag[T types.Resource]() cli.Flag {
+func NameFlag[T types.Object]() cli.Flag {
 	return command.Required("name", "the `NAME` of the "+kinds.Of[T]().Noun)
 }
 
@@ -78,7 +78,7 @@ func RequireChange(call *command.Call, flags []cli.Flag) error {
 }
 
 // DeleteNamed deletes the object that --name names.
-func DeleteNamed[T types.Resource](ctx context.Context, call *command.Call) error {
+func DeleteNamed[T types.Object](ctx context.Context, call *command.Call) error {
 	err := Write(ctx, call, func(changes *Changes) error { return Delete[T](ctx, changes, call.Name()) })
 	if apierrors.IsNotFound(err) && call.Flags.Bool("ignorenotfound") {
 		return nil
@@ -87,7 +87,7 @@ func DeleteNamed[T types.Resource](ctx context.Context, call *command.Call) erro
 }
 
 // DeleteUnused is DeleteNamed for an object that functions depend on. While one does, it takes --force.
-func DeleteUnused[T types.Resource](ctx context.Context, call *command.Call, uses func(*types.Function) bool) error {
+func DeleteUnused[T types.Object](ctx context.Context, call *command.Call, uses func(*types.Function) bool) error {
 	users, err := Select(ctx, call, uses)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func DeleteUnused[T types.Resource](ctx context.Context, call *command.Call, use
 }
 
 // DeleteEach deletes objects that were just listed. One that has gone since is no failure.
-func DeleteEach[T types.Resource](ctx context.Context, call *command.Call, objects []T) error {
+func DeleteEach[T types.Object](ctx context.Context, call *command.Call, objects []T) error {
 	return Write(ctx, call, func(changes *Changes) error {
 		for _, object := range objects {
 			if err := Delete[T](ctx, changes, object.GetName()); err != nil && !apierrors.IsNotFound(err) {

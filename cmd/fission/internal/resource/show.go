@@ -45,7 +45,7 @@ func Show(call *command.Call, value any, forPeople func() error) error {
 }
 
 // View is how a kind looks in a table. NAME comes before its columns, and NAMESPACE after.
-type View[T types.Resource] struct {
+type View[T types.Object] struct {
 	Columns []output.Column[T]
 	// Wide is what -o wide adds, besides AGE and REASON.
 	Wide []output.Column[T]
@@ -85,9 +85,10 @@ func (v View[T]) table(call *command.Call, objects []T) error {
 	columns = append(columns, output.Col("NAMESPACE", func(object T) any { return object.GetNamespace() }))
 	if call.Flags.String("output") == "wide" {
 		columns = append(columns, v.Wide...)
-		columns = append(columns,
-			output.Col("AGE", func(object T) any { return output.Age(object.GetCreationTimestamp().Time) }),
-			output.Col("REASON", func(object T) any { return readiness(object).Reason }))
+		columns = append(columns, output.Col("AGE", func(object T) any { return output.Age(object.GetCreationTimestamp().Time) }))
+		if _, hasStatus := any(*new(T)).(types.Resource); hasStatus {
+			columns = append(columns, output.Col("REASON", func(object T) any { return readiness(any(object).(types.Resource)).Reason }))
+		}
 	}
 	return output.Table(call.Out, columns, objects)
 }

@@ -1,0 +1,85 @@
+package configure
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"example.com/fission-bundle/types"
+)
+
+// Use is a reference to a source.
+type Use struct {
+	Source
+	// Key is empty if all of the source is used.
+	Key      string
+	Optional bool
+}
+
+// FunctionUses lists the references in a function's spec, apart from those in its podspec.
+func FunctionUses(fn *types.Function) []Use {
+	var uses []Use
+	for _, mount := range fn.Spec.Secrets {
+		uses = append(uses, Use{Source: Source{true, fn.Namespace, mount.Name}})
+	}
+	for _, mount := range fn.Spec.ConfigMaps {
+		uses = append(uses, Use{Source: Source{false, fn.Namespace, mount.Name}})
+	}
+	for _, from := range fn.Spec.EnvFrom {
+		if use, refers := wholeUse(fn.Namespace, from); refers {
+			uses = append(uses, use)
+		}
+	}
+	return append(uses, keyUses(fn.Namespace, fn.Spec.Env)...)
+}
+
+// EnvironmentUses lists the references in the variables of an environment's runtime.
+func EnvironmentUses(env *types.Environment) []Use {
+	return keyUses(env.Namespace, runtimeVariables(env))
+}
+
+func runtimeVariables(env *types.Environment) []corev1.EnvVar {
+	if env == nil || env.Spec.Runtime.Container == nil {
+		return nil
+	}
+	return env.Spec.Runtime.Container.Env
+}
+
+func keyUses(namespace string, variables []corev1.EnvVar) (uses []Use) {
+	for _, variable := range variables {
+		if use, refers := keyUse(namespace, variable); refers {
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
+
+func keyUse(namespace string, variable corev1.EnvVar) (use Use, refers bool) {
+	switch from := variable.ValueFrom; {
+	case from == nil:
+	case from.SecretKeyRef != nil:
+		return Use{Source{true, namespace, from.SecretKeyRef.Name}, from.SecretKeyRef.Key, isTrue(from.SecretKeyRef.Optional)}, true
+	case from.ConfigMapKeyRef != nil:
+		return Use{Source{false, namespace, from.ConfigMapKeyRef.Name}, from.ConfigMapKeyRef.Key, isTrue(from.ConfigMapKeyRef.Optional)}, true
+	}
+	return Use{}, false
+}
+
+func wholeUse(namespace string, from corev1.EnvFromSource) (use Use, refers bool) {
+	switch {
+	case from.SecretRef != nil:
+		return Use{Source: Source{true, namespace, from.SecretRef.Name}, Optional: isTrue(from.SecretRef.Optional)}, true
+	case from.ConfigMapRef != nil:
+		return Use{Source: Source{false, namespace, from.ConfigMapRef.Name}, Optional: isTrue(from.ConfigMapRef.Optional)}, true
+	}
+	return Use{}, false
+}
+
+// selector is the reference to one key, as a pod has it.
+func (u Use) selector() *corev1.EnvVarSource {
+	object := corev1.LocalObjectReference{Name: u.Name}
+	if u.Secret {
+		return &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: object, Key: u.Key}}
+	}
+	return &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{LocalObjectReference: object, Key: u.Key}}
+}
+
+func isTrue(flag *bool) bool { return flag != nil && *flag }

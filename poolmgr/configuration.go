@@ -1,0 +1,56 @@
+package poolmgr
+
+import (
+	"slices"
+
+	"example.com/fission-bundle/internal/configure"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/types"
+)
+
+// followSources keeps up with the secrets or the config maps, so that a cold start reads no store.
+func followSources[T interface {
+	types.Object
+	comparable
+}](m *Manager) {
+	mirror.Follow(m.view, func(key mirror.Key, object T) {
+		m.event(func() {
+			source := configure.SourceOf[T](key.Namespace, key.Name)
+			if object == *new(T) {
+				m.sources.Remove(source)
+			} else {
+				m.sources.Put(source, object)
+			}
+			m.reconfigure(source)
+		})
+	})
+}
+
+// reconfigure follows a change to a source. Only what it makes a difference to is restarted.
+func (m *Manager) reconfigure(source configure.Source) {
+	for key, p := range m.pools {
+		if slices.ContainsFunc(configure.EnvironmentUses(p.env), func(use configure.Use) bool { return use.Source == source }) {
+			m.reviseEnvironment(key, p.env)
+		}
+	}
+	for fn := range m.bySource[source] {
+		m.resolve(fn)
+	}
+}
+
+// configure works out a function's files and variables. They count only if all else is in order.
+func (m *Manager) configure(fn *function) {
+	var env *types.Environment
+	if fn.environment != nil && !fn.isImage() {
+		env = fn.environment.env
+	}
+	fn.configuration = m.sources.Function(fn.object, env)
+}
+
+// sensitive are the values of secrets that a pool's runtimes may be started with.
+func (p *pool) sensitive() []string {
+	if p.owner != nil {
+		return p.owner.configuration.Sensitive
+	}
+	return p.configuration.Sensitive
+}
