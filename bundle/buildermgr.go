@@ -1,5 +1,21 @@
 package bundle
 
-import "context"
+import (
+	"context"
 
-func (b *bundle) wireBuilderManager(context.Context) error { return nil }
+	"example.com/fission-bundle/buildermgr"
+)
+
+func (b *bundle) wireBuilderManager(ctx context.Context) (err error) {
+	if !b.runs(BuilderManager) || b.cluster != nil {
+		return nil
+	}
+	config := buildermgr.Config{
+		Client: b.client, Mirror: b.mirror, Archives: b.archives, MaxBuilds: b.MaxBuilds, Timeout: b.BuildTimeout, Log: b.Log,
+	}
+	if config.Builder, err = b.processBuilder(ctx); err != nil {
+		return err
+	}
+	b.addInstant("buildermgr", buildermgr.New(config).Run)
+	return nil
+}

@@ -3,10 +3,11 @@ package poolmgr
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/internal/buildstate"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
 )
@@ -24,8 +25,10 @@ func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
 	case pkg == nil:
 		delete(m.packages, key)
 	case old != nil && sameSpec(old.object, pkg):
-		old.object = pkg
-		return
+		if old.object = pkg; !pkg.Spec.Deployment.Empty() {
+			return
+		}
+		old.problem = packageProblem(pkg) // It tells how the build is going.
 	default:
 		m.packages[key] = &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)}
 	}
@@ -47,33 +50,63 @@ func packageProblem(pkg *types.Package) *mirror.Problem {
 	case !pkg.Spec.Deployment.Empty():
 		return problem(types.ReasonUnsupported, "package %q has its code in an image, which this version cannot pull; give it the files with --deploy")
 	case !pkg.Spec.Source.Empty():
-		return problem(types.ReasonUnsupported, "package %q has only source, and this version does not build; give it a deployment with --code or --deploy")
+		return buildProblem(pkg)
 	}
-	return problem(types.ReasonNoDeployment, "package %q has no code; give it some with --code or --deploy")
+	return problem(types.ReasonNoDeployment, "package %q has no code; give it some with --code, --deploy or --src")
 }
 
+// buildProblem is why a package that has only source has nothing to run.
+func buildProblem(pkg *types.Package) *mirror.Problem {
+	reason, state := types.ReasonBuilding, "is being built"
+	switch build := buildstate.Condition(buildstate.Current(pkg)); build.Reason {
+	case types.ReasonBuildFailed:
+		reason, state = build.Reason, "could not be built: "+build.Message
+	case types.ReasonBuildWaiting:
+		reason, state = build.Reason, "is waiting to be built: "+build.Message
+	case types.ReasonBuildPending, types.ReasonBuildQueued:
+		state = "is waiting to be built: " + build.Message
+	}
+	return &mirror.Problem{Reason: reason, Message: fmt.Sprintf("package %q %s; see: fission pkg info %s", pkg.Name, state, buildstate.Flags(pkg))}
+}
+
+// assessPackage passes the state of the build on. It changes that only as the builder manager would
+// itself, so that a status which has observed a new spec never tells of the old one's build.
 func (m *Manager) assessPackage(key mirror.Key) *mirror.Assessment[*types.Package] {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	stored := m.packages[key]
-	if stored == nil {
+	var stored storedPackage
+	if known := m.packages[key]; known != nil {
+		stored = *known
+	}
+	m.mu.Unlock()
+	if stored.object == nil {
 		return nil
 	}
-	ignored := mirror.Ignored{"buildcmd": stored.object.Spec.BuildCommand != ""}
+	current := buildstate.Current(stored.object)
+	conditions := []metav1.Condition{mirror.Condition(types.ConditionReady, stored.problem)}
+	if build := buildstate.Condition(current); build.Type != "" {
+		conditions = append(conditions, build)
+	}
+	ignored := mirror.Ignored{"buildcmd": current.Spec.BuildCommand != "" && current.Spec.Source.Empty()}
 	return &mirror.Assessment[*types.Package]{
 		Object:     stored.object,
-		Conditions: ignored.After(mirror.Condition(types.ConditionReady, stored.problem)),
-		Amend:      describeContent,
+		Conditions: ignored.After(conditions...),
+		Amend: func(pkg *types.Package) {
+			current.Status.Status = pkg.Status.Status
+			pkg.Status = current.Status
+			describeContent(pkg)
+		},
 	}
 }
 
 func describeContent(pkg *types.Package) {
 	hash := ""
-	if code := pkg.Spec.Deployment.Literal; len(code) > 0 {
-		hash = fmt.Sprintf("sha256:%x", sha256.Sum256(code))
+	if code := pkg.Spec.Deployment; len(code.Literal) > 0 {
+		hash = fmt.Sprintf("sha256:%x", sha256.Sum256(code.Literal))
+	} else if code.Checksum.Sum != "" {
+		hash = "sha256:" + strings.ToLower(code.Checksum.Sum)
 	}
 	if pkg.Generation > 1 && hash != pkg.Status.ContentHash {
 		pkg.Status.LastUpdateTimestamp = metav1.Now()
 	}
-	pkg.Status.ContentHash, pkg.Status.BuildStatus = hash, kinds.BuildStatus(pkg)
+	pkg.Status.ContentHash = hash
 }

@@ -45,6 +45,19 @@ type PackageStatus struct {
 	BuildLog            string      `json:"buildlog,omitempty"`
 	LastUpdateTimestamp metav1.Time `json:"lastUpdateTimestamp,omitzero"`
 	ContentHash         string      `json:"contentHash,omitempty"`
+	Build               BuildRecord `json:"build,omitzero"`
+}
+
+// BuildRecord is the platform's own note of which build a status describes.
+type BuildRecord struct {
+	// Subject is a digest of the archives and the settings that the status is about.
+	Subject string `json:"subject,omitempty"`
+	// ID differs for each run of the build command.
+	ID string `json:"id,omitempty"`
+	// Attempts counts this run, and those before it that a crash cut short.
+	Attempts int `json:"attempts,omitempty"`
+	// LogCut is how many bytes the log has lost from its start. If any, its first line says so.
+	LogCut int64 `json:"logCut,omitempty"`
 }
 
 // BuildStatus is how far a package's build has come.

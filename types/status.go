@@ -17,6 +17,9 @@ const (
 	ConditionReady = "Ready"
 	// ConditionPackageReady says whether a function's package has code to run.
 	ConditionPackageReady = "PackageReady"
+	// ConditionBuildSucceeded is present on a package that is built from source. It is unknown until
+	// the build ends.
+	ConditionBuildSucceeded = "BuildSucceeded"
 	// ConditionRouteAdmitted says whether an HTTP trigger is in the route table.
 	ConditionRouteAdmitted = "RouteAdmitted"
 	// ConditionInstancesHealthy is present, and false, while a function that serves can get no more
@@ -43,6 +46,16 @@ const (
 	ReasonPackageNotFound = "PackageNotFound"
 	// ReasonNoDeployment means that a package has no deployment archive.
 	ReasonNoDeployment = "NoDeployment"
+	// ReasonBuildPending means that no builder manager has taken up a build yet.
+	ReasonBuildPending = "BuildPending"
+	// ReasonBuildQueued means that a build waits for others to end.
+	ReasonBuildQueued = "BuildQueued"
+	// ReasonBuildWaiting means that a build waits for something that a person must supply, such as a builder.
+	ReasonBuildWaiting = "BuildWaiting"
+	// ReasonBuilding means that a build is under way.
+	ReasonBuilding = "Building"
+	// ReasonBuildFailed means that a package's source could not be built.
+	ReasonBuildFailed = "BuildFailed"
 	// ReasonRuntimeUnavailable means that an environment's runtime cannot be started.
 	ReasonRuntimeUnavailable = "RuntimeUnavailable"
 	// ReasonImagePullFailed means that a cluster cannot get the image of a pod.

@@ -209,6 +209,32 @@ spec:
           status:
             description: PackageStatus is the state of a package's build.
             properties:
+              build:
+                description: BuildRecord is the platform's own note of which build
+                  a status describes.
+                properties:
+                  attempts:
+                    description: Attempts counts this run, and those before it that
+                      a crash cut short.
+                    nullable: true
+                    type: integer
+                  id:
+                    description: ID differs for each run of the build command.
+                    nullable: true
+                    type: string
+                  logCut:
+                    description: LogCut is how many bytes the log has lost from its
+                      start. If any, its first line says so.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  subject:
+                    description: Subject is a digest of the archives and the settings
+                      that the status is about.
+                    nullable: true
+                    type: string
+                nullable: true
+                type: object
               buildlog:
                 nullable: true
                 type: string

@@ -32,15 +32,16 @@ func Commands() command.Command {
 			Examples: []string{
 				"fission fn create --name hello --env node --code hello.js --url /hello",
 				"fission fn create --name shop --env python --deploy 'shop/*' --entrypoint app.main --prefix /shop --method GET,POST",
+				"fission fn create --name report --env python --src 'report/*' --wait",
 				"fission fn create --name cart --pkg shop --entrypoint cart.main",
 			},
-			Flags: slices.Concat([]cli.Flag{name()}, packageFlags(), route.MatchFlags(), allSettings().Flags(), unsupported()),
+			Flags: slices.Concat([]cli.Flag{name(), packages.WaitFlag()}, packageFlags(), route.MatchFlags(), allSettings().Flags(), unsupported()),
 			Run:   create,
 		}, {
 			Names:    "update",
 			Summary:  "Change a function's code, or the named fields",
 			Examples: []string{"fission fn update --name hello --code hello.js", "fission fn update --name hello --fntimeout 10 --minscale 1"},
-			Flags: slices.Concat([]cli.Flag{name(), command.Switch("force f", "change the package even if other functions share it")},
+			Flags: slices.Concat([]cli.Flag{name(), command.Switch("force f", "change the package even if other functions share it"), packages.WaitFlag()},
 				updateFlags(), unsupported()),
 			Run: update,
 		}, {

@@ -43,10 +43,14 @@ func create(ctx context.Context, call *command.Call) error {
 		}
 		return err
 	})
-	if err == nil && trigger != nil {
-		route.Announce(ctx, call, trigger)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := packages.FollowBuild(ctx, call, pkg); err != nil || trigger == nil {
+		return err
+	}
+	route.Announce(ctx, call, trigger)
+	return nil
 }
 
 // firstPackage returns what a new function runs: a stored package, or one that has no UID yet.
@@ -106,9 +110,9 @@ func update(ctx context.Context, call *command.Call) error {
 	if err := resource.Validate(draft); err != nil {
 		return err
 	}
-	return resource.Write(ctx, call, func(changes *resource.Changes) error {
-		pkg, err := nextPackage(ctx, changes, draft, code)
-		if err != nil {
+	var pkg *types.Package
+	err = resource.Write(ctx, call, func(changes *resource.Changes) (err error) {
+		if pkg, err = nextPackage(ctx, changes, draft, code); err != nil {
 			return err
 		}
 		_, err = resource.Update(ctx, changes, call.Name(), func(fn *types.Function) error {
@@ -122,6 +126,13 @@ func update(ctx context.Context, call *command.Call) error {
 		})
 		return err
 	})
+	if err == nil && pkg == nil && call.Flags.Bool("wait") && !isContainer(draft) {
+		pkg, err = resource.Of[*types.Package](call).Get(ctx, draft.Spec.Package.PackageRef.Name)
+	}
+	if err != nil || pkg == nil {
+		return err
+	}
+	return packages.FollowBuild(ctx, call, pkg)
 }
 
 // nextPackage makes the changes that an update asks of the function's package, and returns the

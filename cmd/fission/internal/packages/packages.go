@@ -17,20 +17,21 @@ func Commands() command.Command {
 	name := resource.NameFlag[*types.Package]
 	file := func() cli.Flag { return command.Text("output o", "the `FILE` to write (default: standard output)") }
 	return command.Command{
-		Names:       "package pkg",
-		Summary:     "Manage packages: code that one or more functions run",
-		Objects:     resource.Names[*types.Package],
-		Unsupported: []string{"rebuild"},
+		Names:   "package pkg",
+		Summary: "Manage packages: code that one or more functions run",
+		Objects: resource.Names[*types.Package],
 		Verbs: []command.Command{{
 			Names:   "create add",
 			Summary: "Create a package",
 			Examples: []string{
 				"fission pkg create --name shop --env python --deploy 'shop/*'",
+				"fission pkg create --name shop --env python --src 'shop/*' --wait",
 				"fission fn create --name cart --pkg shop --entrypoint cart.main",
 			},
 			Flags: slices.Concat([]cli.Flag{
 				command.Text("name", "the `NAME` of the package (default: made up)"),
 				command.Required("env", "the `ENVIRONMENT` that the code is written for"),
+				WaitFlag(),
 			}, CodeFlags(), resource.SpecFlags()),
 			Run: create,
 		}, {
@@ -41,8 +42,15 @@ func Commands() command.Command {
 				name(),
 				command.Text("env", "move the package and its functions to this `ENVIRONMENT`"),
 				command.Switch("force f", "change it even if several functions share it"),
+				WaitFlag(),
 			}, CodeFlags(), resource.SpecFlags()),
 			Run: update,
+		}, {
+			Names:    "rebuild",
+			Summary:  "Build a package's source again, with its environment's present builder",
+			Examples: []string{"fission pkg rebuild --name shop --wait"},
+			Flags:    []cli.Flag{name(), WaitFlag()},
+			Run:      rebuild,
 		}, {
 			Names:    "list",
 			Summary:  "List packages",

@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/buildstate"
 	"example.com/fission-bundle/types"
 )
 
@@ -59,22 +60,34 @@ func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (
 	if err != nil {
 		return nil, err
 	}
+	code, unchanged := revision.Code, false
 	pkg, err := resource.Update(ctx, changes, revision.Package, func(pkg *types.Package) error {
 		if shared := len(others) > 1 || len(others) == 1 && revision.Function != ""; shared && !changes.Flags.Bool("force") {
 			return fmt.Errorf("package %q is shared, and this would change %s; pass --force to do so, "+
 				"or make a separate package with 'fission pkg create' and move a function to it with 'fission fn update --pkg'",
 				pkg.Name, resource.Mention(others))
 		}
+		before := pkg.DeepCopy()
 		pkg.Spec.Environment.Name = cmp.Or(revision.Environment, pkg.Spec.Environment.Name)
-		revision.Code.applyTo(&pkg.Spec)
+		if code.deployment != nil && code.source == nil { // The old source is not this code's, and a rebuild would bring it back.
+			pkg.Spec.Source, pkg.Spec.BuildCommand = types.Archive{}, ""
+			delete(pkg.Annotations, buildstate.BuiltFromAnnotation)
+		}
+		code.applyTo(&pkg.Spec)
+		unchanged = buildstate.SameInputs(before, pkg)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if revision.Code.source != nil && revision.Code.deployment == nil && !pkg.Spec.Deployment.Empty() {
-		changes.Warnf("this version does not build source, so package %q still runs its earlier deployment archive; "+
-			"replace that with --code or --deploy", pkg.Name)
+	// Whoever gives source wants it to run, even if it has failed before or was passed over for a deployment.
+	state := buildstate.Current(pkg).Status.BuildStatus
+	if code.source != nil && code.deployment == nil && (state == types.BuildNone || state == types.BuildFailed && unchanged) {
+		if pkg, err = requestBuild(ctx, changes.Call, pkg.Name); err != nil {
+			return nil, err
+		}
+	} else if code.source != nil && state == types.BuildSucceeded && !changes.Flags.Bool("wait") {
+		changes.Hintf("Package '%s' has been built from this source already.", pkg.Name)
 	}
 	for _, other := range others {
 		if revision.Environment == "" || revision.Environment == other.Spec.Environment.Name {
@@ -105,10 +118,7 @@ func create(ctx context.Context, call *command.Call) error {
 	}
 	environment := call.Flags.String("env")
 	pkg := New(call, cmp.Or(call.Name(), UniqueName(environment)), environment, code)
-	return resource.Write(ctx, call, func(changes *resource.Changes) error {
-		_, err := resource.Create(ctx, changes, pkg)
-		return err
-	})
+	return writeAndFollow(ctx, call, func(changes *resource.Changes) (*types.Package, error) { return resource.Create(ctx, changes, pkg) })
 }
 
 func update(ctx context.Context, call *command.Call) error {
@@ -120,10 +130,19 @@ func update(ctx context.Context, call *command.Call) error {
 	if code.Empty() && revision.Environment == "" {
 		return command.Usagef("nothing to update: give --code, --deploy, --src, --buildcmd or --env")
 	}
-	return resource.Write(ctx, call, func(changes *resource.Changes) error {
-		_, err := Revise(ctx, changes, revision)
+	return writeAndFollow(ctx, call, func(changes *resource.Changes) (*types.Package, error) { return Revise(ctx, changes, revision) })
+}
+
+func writeAndFollow(ctx context.Context, call *command.Call, write func(*resource.Changes) (*types.Package, error)) error {
+	var pkg *types.Package
+	err := resource.Write(ctx, call, func(changes *resource.Changes) (err error) {
+		pkg, err = write(changes)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return FollowBuild(ctx, call, pkg)
 }
 
 func remove(ctx context.Context, call *command.Call) error {

@@ -1,0 +1,139 @@
+// Package buildermgr builds source packages. Package bundle wires it up; other programs have no use for it.
+package buildermgr
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/types"
+)
+
+// retryInterval spaces the attempts at what no change of a package or an environment announces.
+const retryInterval = time.Second
+
+// Config is what a Manager needs.
+type Config struct {
+	Client   *client.Client
+	Mirror   *mirror.Mirror
+	Builder  runner.Builder
+	Archives archives
+	// Campaign, if set, calls lead for each time that this manager is the one of several to build.
+	Campaign func(ctx context.Context, lead func(term context.Context))
+	// MaxBuilds is how many builds may run at once, and Timeout how long each.
+	MaxBuilds int
+	Timeout   time.Duration
+	Log       *slog.Logger
+}
+
+// archives is the storage role.
+type archives interface {
+	Link(types.Archive) (types.Archive, error)
+	Put(context.Context, io.Reader) (types.Archive, error)
+}
+
+// Manager is the builder manager.
+type Manager struct {
+	config Config
+	view   *mirror.View
+	woken  chan struct{}
+
+	mu           sync.Mutex
+	environments map[mirror.Key]*types.Environment
+	// packages are those with source.
+	packages map[mirror.Key]*sighting
+	// agenda lists, oldest first, the packages that may need a write or a build.
+	agenda []mirror.Key
+	builds map[mirror.Key]*build
+}
+
+// New returns a manager that follows the mirror.
+func New(config Config) *Manager {
+	m := &Manager{
+		config: config, view: config.Mirror.View(), woken: make(chan struct{}, 1),
+		environments: map[mirror.Key]*types.Environment{}, packages: map[mirror.Key]*sighting{}, builds: map[mirror.Key]*build{},
+	}
+	mirror.Follow(m.view, m.applyEnvironment)
+	mirror.Follow(m.view, m.applyPackage)
+	return m
+}
+
+// Run builds until ctx ends, and returns when its builds have stopped. Those are left pending.
+func (m *Manager) Run(ctx context.Context) error {
+	switch {
+	case m.view.AwaitFilled(ctx) != nil:
+	case m.config.Campaign != nil:
+		m.config.Campaign(ctx, m.lead)
+	default:
+		m.lead(ctx)
+	}
+	return nil
+}
+
+func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.environments[key] = env; env == nil {
+		delete(m.environments, key)
+	}
+	wake(m.woken)
+}
+
+func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if pkg != nil && !pkg.Spec.Source.Empty() {
+		m.packages[key] = sight(pkg)
+	} else {
+		delete(m.packages, key)
+	}
+	if m.packages[key] != nil || m.builds[key] != nil {
+		m.schedule(key)
+	}
+}
+
+// schedule is called under the lock.
+func (m *Manager) schedule(key mirror.Key) {
+	if !slices.Contains(m.agenda, key) {
+		m.agenda = append(m.agenda, key)
+	}
+	wake(m.woken)
+}
+
+func (m *Manager) lead(term context.Context) {
+	var builds sync.WaitGroup
+	defer builds.Wait()
+	for term.Err() == nil {
+		var retry <-chan time.Time
+		if m.workThroughAgenda(term, &builds) {
+			retry = time.After(retryInterval)
+		}
+		select {
+		case <-m.woken:
+		case <-retry:
+		case <-term.Done():
+		}
+	}
+}
+
+func wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// pause reports whether ctx has outlasted it.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
