@@ -27,7 +27,10 @@ func Start(cmd *exec.Cmd) (cut func(), err error) {
 		_ = held.Close()
 	}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, held)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true
 	if err := start(cmd, held, over); err != nil {
 		if cmd.Process != nil {
 			err = errors.Join(err, cmd.Process.Kill(), cmd.Wait())

@@ -46,7 +46,7 @@ func TestLimitsHoldAcrossRouters(t *testing.T) {
 	t.Parallel()
 	a, _ := startApart(t)
 	first, second, gate := a.startRouter(), a.startRouter(), newGate(t)
-	a.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	a.createEnvironment()
 	path := a.deploy("single", "--concurrency", "1")
 
 	held := send(1, first.Router+path+gate.query)
@@ -73,7 +73,7 @@ func TestAnIdleInstanceMovesToTheRouterThatNeedsIt(t *testing.T) {
 	t.Parallel()
 	a, _ := startApart(t)
 	first, second := a.startRouter(), a.startRouter()
-	a.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	a.createEnvironment()
 	// A lease that is very new, or was just reported as busy, stays where it is.
 	attempts := 0
 	testkit.Eventually(t, func() error {
@@ -92,7 +92,7 @@ func TestARouterOutlivesTheOtherRoles(t *testing.T) {
 	t.Parallel()
 	a, poolManager := startApart(t)
 	router := a.startRouter()
-	a.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	a.createEnvironment()
 	url := router.Router + a.deploy("steady")
 	instance := get(url).pid(t)
 

@@ -44,7 +44,7 @@ func TestAnInvalidFunctionHarmsNothingElse(t *testing.T) {
 
 	testkit.Need(t, "node")
 	p := startBundle(t, dataDir)
-	p.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	p.createEnvironment()
 	p.fission("pkg", "create", "--name", "probe", "--env", "node", "--code", "testdata/probe.js")
 	for _, name := range names {
 		request, _ := http.NewRequest(http.MethodGet, p.Internal+"/fission-function/"+name, nil)

@@ -50,8 +50,14 @@ func start(t *testing.T, flags ...string) *platform {
 	t.Helper()
 	testkit.Need(t, "node")
 	p := startBundle(t, newDataDir(t), flags...)
-	p.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1")
+	p.createEnvironment()
 	return p
+}
+
+// createEnvironment creates the one that the probe runs in.
+func (p *platform) createEnvironment() {
+	p.t.Helper()
+	p.fission("env", "create", "--name", "node", "--image", "node", "--poolsize", "1", "--runtime-env", "PID_SERVER="+newPIDServer(p.t))
 }
 
 func (p *platform) fission(args ...string) string {

@@ -1,0 +1,173 @@
+package sandbox
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const helperFlag = "--sandbox-helper"
+
+// InitIfAsked does not return if this process was started to set up a sandbox.
+func InitIfAsked(args []string) {
+	if len(args) != 2 || args[1] != helperFlag {
+		return
+	}
+	runtime.LockOSThread() // Capabilities and Landlock's rules belong to a thread.
+	h, err := newHelper()
+	switch {
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "fission-bundle: %s is for the bundle's own use: %v\n", helperFlag, err)
+	case h.Level == namespaced:
+		err = h.superviseCommand()
+	default:
+		err = h.becomeCommand()
+	}
+	if err != nil {
+		syscall.Exit(1)
+	}
+	syscall.Exit(0) // With the race detector, os.Exit would linger.
+}
+
+// helper is the process that confines a command.
+type helper struct {
+	plan
+	socket  *os.File
+	decoder *gob.Decoder
+
+	mu      sync.Mutex
+	encoder *gob.Encoder
+}
+
+// newHelper takes the conversation from standard input, and leaves the command /dev/null there.
+func newHelper() (*helper, error) {
+	if _, err := unix.Getsockname(0); err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	fd, err := unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	socket := os.NewFile(uintptr(fd), "bundle")
+	h := &helper{socket: socket, decoder: gob.NewDecoder(socket), encoder: gob.NewEncoder(socket)}
+	if err := errors.Join(unix.Dup3(null, 0, 0), unix.Close(null), h.decoder.Decode(&h.plan)); err != nil {
+		return nil, err
+	}
+	// Whoever started the bundle may have left it descriptors. An old container engine refuses this call.
+	_ = unix.CloseRange(uint(3+h.Files), math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	return h, nil
+}
+
+// introduce tells the bundle which process is the command.
+func (h *helper) introduce(pid int) error {
+	who := unix.Ucred{Pid: int32(pid), Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
+	return unix.Sendmsg(int(h.socket.Fd()), []byte{0}, unix.UnixCredentials(&who), nil, 0)
+}
+
+// tell returns the failure that it reports, or else its own.
+func (h *helper) tell(r report, failure error) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if failure != nil {
+		r.Error = failure.Error()
+	}
+	return errors.Join(failure, h.encoder.Encode(r))
+}
+
+// becomeCommand returns only from a probe, or with an error.
+func (h *helper) becomeCommand() error {
+	err := h.introduce(os.Getpid())
+	if err == nil {
+		err = restrictTo(h.View)
+	}
+	if err == nil {
+		err = os.Chdir(h.WorkDir)
+	}
+	if err == nil && len(h.Command) > 0 {
+		err = &fs.PathError{Op: "exec", Path: h.Command[0], Err: syscall.Exec(h.Command[0], h.Command, h.Variables)}
+	}
+	return h.tell(report{}, err)
+}
+
+// superviseCommand is the life of process 1. When that ends, the kernel kills all others in the namespace.
+func (h *helper) superviseCommand() error {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT) // A command may signal its whole group.
+	pid := 1
+	sharedProc, err := enterRoot(h.plan)
+	if err == nil {
+		pid, err = h.startCommand()
+	}
+	if err := h.tell(report{SharedProc: sharedProc}, errors.Join(err, h.introduce(max(pid, 1)))); err != nil || len(h.Command) == 0 {
+		return err
+	}
+	go h.serveShares()
+	go func() {
+		for received := range signals {
+			if received == unix.SIGTERM {
+				_ = unix.Kill(pid, unix.SIGTERM) // It may have ended.
+			}
+		}
+	}()
+	for {
+		var status syscall.WaitStatus
+		switch ended, err := syscall.Wait4(-1, &status, 0, nil); {
+		case ended == pid:
+			return h.tell(report{Ended: true, Status: status}, nil)
+		case err != nil && !errors.Is(err, unix.EINTR):
+			return err
+		}
+	}
+}
+
+// startCommand starts it from a thread that has given up its privileges. The others keep theirs, for shares.
+func (h *helper) startCommand() (pid int, err error) {
+	// The command must not reach the machine's files through /proc/1/cwd.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return 0, os.NewSyscallError("prctl", err)
+	}
+	files := make([]uintptr, 3+h.Files)
+	for fd := range files {
+		files[fd] = uintptr(fd)
+	}
+	started := make(chan struct{})
+	go func() {
+		defer close(started)
+		runtime.LockOSThread() // It ends with this goroutine.
+		if err = dropPrivileges(0); err != nil || len(h.Command) == 0 {
+			return
+		}
+		if pid, err = syscall.ForkExec(h.Command[0], h.Command, &syscall.ProcAttr{Dir: h.WorkDir, Env: h.Variables, Files: files}); err != nil {
+			err = fmt.Errorf("exec %s in %s: %w", h.Command[0], h.WorkDir, err)
+		}
+	}()
+	<-started
+	for _, fd := range files[3:] {
+		_ = unix.Close(int(fd)) // Or a listener that the command has closed would still take connections.
+	}
+	return pid, err
+}
+
+// serveShares ends the sandbox when the bundle has gone.
+func (h *helper) serveShares() {
+	for {
+		var request share
+		if h.decoder.Decode(&request) != nil {
+			syscall.Exit(1)
+		}
+		_ = h.tell(report{}, request.mount(h.Private)) // If the bundle has gone, the next read says so.
+	}
+}

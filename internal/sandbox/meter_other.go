@@ -1,0 +1,26 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// meter adds up the resident memory of a process group.
+type meter struct{ leader int }
+
+func newMeter(leader int, _ bool) *meter { return &meter{leader} }
+
+func (m *meter) read(int64) usage {
+	used := usage{rest: longestPause}
+	table, _ := exec.Command("/bin/ps", "-A", "-o", "pgid=", "-o", "rss=").Output() // The next reading tries again.
+	for line := range strings.Lines(string(table)) {
+		var group, kibibytes int64
+		if _, err := fmt.Sscan(line, &group, &kibibytes); err == nil && group == int64(m.leader) {
+			used.bytes += kibibytes << 10
+		}
+	}
+	return used
+}

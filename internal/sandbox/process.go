@@ -1,0 +1,146 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+
+	"example.com/fission-bundle/internal/lifeline"
+)
+
+// Spec describes a process. Paths in its command, variables and directory are those that it sees.
+type Spec struct {
+	// Command starts with an absolute path.
+	Command, Variables []string
+	WorkDir            string
+	Mounts             []Mount
+	// Private is a directory for the sandbox's own use, in no mount. The caller removes it after Wait.
+	Private string
+	// Files become descriptors 3 and up.
+	Files  []*os.File
+	Output io.Writer
+	// MemoryLimit is in bytes, for the process and all that it starts. With 0 there is none.
+	MemoryLimit int64
+}
+
+// Process is a started process. Whatever it starts ends with it, and it ends with this program.
+type Process struct {
+	// cmd is the command itself, or with an own root, the helper that is its parent.
+	cmd    *exec.Cmd
+	pid    int
+	mounts []Mount
+	// helper is nil without an own root.
+	helper      *conversation
+	cut         func()
+	drainOutput func()
+
+	ended    chan struct{}
+	watching sync.WaitGroup
+	// overLimit may be read once watching is over.
+	overLimit bool
+}
+
+// Start starts a process. Wait must be called.
+func (s *Sandbox) Start(spec Spec) (*Process, error) {
+	output, drain, err := relay(spec.Output)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = output.Close() }() // The process has its own copy.
+	p := &Process{
+		cmd:    &exec.Cmd{Stdout: output, Stderr: output, ExtraFiles: slices.Clone(spec.Files)},
+		mounts: spec.Mounts, drainOutput: drain, ended: make(chan struct{}),
+	}
+	if s.level == plain {
+		err = p.startPlain(spec)
+	} else {
+		err = s.startConfined(p, spec)
+	}
+	if err != nil {
+		drain()
+		return nil, err
+	}
+	if spec.MemoryLimit > 0 {
+		p.watching.Go(func() { p.watchMemory(spec.MemoryLimit) })
+	}
+	return p, nil
+}
+
+func (p *Process) startPlain(spec Spec) (err error) {
+	p.cmd.Path, p.cmd.Args, p.cmd.Dir = spec.Command[0], spec.Command, spec.WorkDir
+	p.cmd.Env = append([]string{}, spec.Variables...) // With nil, it would inherit ours.
+	if p.cut, err = lifeline.Start(p.cmd); err == nil {
+		p.pid = p.cmd.Process.Pid
+	}
+	return err
+}
+
+// PID is that of the command, as this machine sees it.
+func (p *Process) PID() int { return p.pid }
+
+// Share makes a file or directory, which others use too, appear at a new path in a writable mount.
+// Both paths are this machine's.
+//
+// With an own root, nothing that the process does there changes the original, and this machine sees
+// only an empty stand-in at path. Otherwise it is a symbolic link: the original must be in a mount,
+// and it is for the caller to make its modes read-only.
+func (p *Process) Share(original, path string) error {
+	if p.helper == nil {
+		return os.Symlink(original, path)
+	}
+	original, err := filepath.EvalSymlinks(original)
+	if err != nil {
+		return err
+	}
+	for _, m := range p.mounts {
+		if m.Writable && holds(filepath.Clean(m.From), path) {
+			if m.At != "" {
+				path = rebase(path, filepath.Clean(m.From), m.At)
+			}
+			return p.helper.ask(share{Original: original, At: path})
+		}
+	}
+	return fmt.Errorf("%s is in no writable mount", path)
+}
+
+// Terminate sends SIGTERM. Like Kill, it does nothing to a process that has ended.
+func (p *Process) Terminate() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
+
+// Kill ends the process now.
+func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
+
+// Wait returns once the process has ended and its output has been written: nil for exit status 0,
+// and else an error such as "exit status 3" or "signal: killed".
+func (p *Process) Wait() error {
+	err := p.cmd.Wait()
+	p.cut()
+	close(p.ended)
+	p.watching.Wait()
+	p.drainOutput()
+	if p.helper != nil {
+		if status, told := p.helper.finish(); told {
+			err = errorOf(status)
+		}
+	}
+	if err != nil && p.overLimit {
+		return fmt.Errorf("%w: %w", err, ErrMemory)
+	}
+	return err
+}
+
+// errorOf words a status as package exec does.
+func errorOf(status syscall.WaitStatus) error {
+	switch {
+	case status.Signaled():
+		return errors.New("signal: " + status.Signal().String())
+	case status.ExitStatus() != 0:
+		return fmt.Errorf("exit status %d", status.ExitStatus())
+	}
+	return nil
+}
