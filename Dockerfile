@@ -23,10 +23,10 @@ RUN python3 -m compileall -q -x '/(site-packages|tests?)/' \
       "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 
 # The standalone platform, for compose.yaml. The classic builder builds every stage above its
-# target, so this one comes before those that it does not need.
+# target, so this one comes before those that it does not need. It has pip and npm for builds, but no Go.
 FROM python-libraries AS all-in-one
-RUN command -v node || { \
-      apt-get update && apt-get install --yes --no-install-recommends nodejs && \
+RUN command -v npm || { \
+      apt-get update && apt-get install --yes --no-install-recommends nodejs npm && \
       rm -r /var/lib/apt/lists/*; }
 RUN install -d -m 700 -o 65532 -g 65532 /data
 COPY --from=build /fission-bundle /usr/local/bin/
@@ -46,7 +46,7 @@ ENTRYPOINT ["/fission-bundle"]
 FROM python-libraries AS python-env
 COPY environments/python /opt/fission
 RUN chmod -R a+rX /opt/fission && python3 -m compileall -q /opt/fission
-ENV HOME=/tmp PYTHONUNBUFFERED=1
+ENV HOME=/tmp FISSION_SECRETS_DIR=/secrets FISSION_CONFIGS_DIR=/configs PYTHONUNBUFFERED=1
 USER 65532:65532
 WORKDIR /tmp
 EXPOSE 8888
@@ -55,16 +55,76 @@ ENTRYPOINT ["python3", "/opt/fission/server.py"]
 FROM $NODE_BASE AS node-env
 COPY environments/node /opt/fission
 RUN chmod -R a+rX /opt/fission
-ENV HOME=/tmp
+ENV HOME=/tmp FISSION_SECRETS_DIR=/secrets FISSION_CONFIGS_DIR=/configs
 USER 65532:65532
 WORKDIR /tmp
 EXPOSE 8888
 ENTRYPOINT ["node", "/opt/fission/server.js"]
 
-FROM $BINARY_BASE AS binary-env
+# The runtimes that are part of fission-bundle differ only in its argument, and share their layers.
+FROM $BINARY_BASE AS compiled-runtime
 COPY --from=build /fission-bundle /usr/local/bin/
-ENV HOME=/tmp
+ENV HOME=/tmp FISSION_SECRETS_DIR=/secrets FISSION_CONFIGS_DIR=/configs
 USER 65532:65532
 WORKDIR /tmp
 EXPOSE 8888
+
+FROM compiled-runtime AS binary-env
 ENTRYPOINT ["fission-bundle", "--binary-runtime"]
+
+FROM compiled-runtime AS go-env
+ENTRYPOINT ["fission-bundle", "--go-runtime"]
+
+FROM compiled-runtime AS static-env
+ENTRYPOINT ["fission-bundle", "--static-runtime"]
+
+# Each builder has the base of its runtime, so that what it installs or compiles runs there.
+# /build is the command of an environment that names none.
+FROM python-libraries AS python-builder
+COPY environments/builders/python/build /usr/local/bin/
+RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY --from=build /fission-bundle /usr/local/bin/
+ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
+USER 65532:65532
+WORKDIR /tmp
+EXPOSE 8001
+ENTRYPOINT ["fission-bundle", "--builder-server"]
+
+FROM $NODE_BASE AS node-builder
+COPY environments/builders/node/build /usr/local/bin/
+RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY --from=build /fission-bundle /usr/local/bin/
+ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
+USER 65532:65532
+WORKDIR /tmp
+EXPOSE 8001
+ENTRYPOINT ["fission-bundle", "--builder-server"]
+
+FROM $BINARY_BASE AS binary-builder
+COPY environments/builders/binary/build /usr/local/bin/
+RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY --from=build /fission-bundle /usr/local/bin/
+ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
+USER 65532:65532
+WORKDIR /tmp
+EXPOSE 8001
+ENTRYPOINT ["fission-bundle", "--builder-server"]
+
+# Go without its own tests, and with what every function imports compiled as the builder compiles it.
+FROM $GO_BASE AS go-toolchain
+RUN mkdir -p /out/usr/local/go && cd "$(go env GOROOT)" && cp -RL VERSION go.env bin lib pkg src /out/usr/local/go && \
+    cd /out/usr/local/go && rm -r src/cmd && find src \( -name testdata -o -name '*_test.go' \) -prune -exec rm -r {} + && \
+    GOCACHE=/out/opt/go-cache CGO_ENABLED=0 go build -trimpath encoding/json net/http os/signal runtime/debug time/tzdata && \
+    mkdir -p /out/etc/ssl/certs && cp /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs && chmod -R a+rX /out
+
+FROM $BINARY_BASE AS go-builder
+COPY --from=go-toolchain /out /
+COPY environments/builders/go/build /usr/local/bin/
+RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY --from=build /fission-bundle /usr/local/bin/
+ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
+ENV FISSION_GO_CACHE_SEED=/opt/go-cache PATH=/usr/local/go/bin:$PATH
+USER 65532:65532
+WORKDIR /tmp
+EXPOSE 8001
+ENTRYPOINT ["fission-bundle", "--builder-server"]

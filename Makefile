@@ -13,7 +13,8 @@ PUSH =
 BUILD_FLAGS =
 KUBE_CONTEXT =
 CLUSTER =
-IMAGES = fission-bundle node-env python-env binary-env all-in-one
+IMAGES = fission-bundle node-env python-env binary-env go-env static-env \
+  node-builder python-builder binary-builder go-builder all-in-one
 IMAGE = $(if $(REGISTRY),$(REGISTRY:/=)/)$*:$(TAG)
 BASES = GO_BASE BINARY_BASE NODE_BASE PYTHON_BASE
 

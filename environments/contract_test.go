@@ -20,7 +20,28 @@ const (
 	acceptEvents = "Accept: text/event-stream"
 )
 
-// TestContract checks what the platform expects of every runtime.
+const answersEarlyStep = "answers without reading the body"
+
+// contract is taken in order, on one instance, which must survive it all.
+var contract = []struct {
+	name  string
+	check func(*testing.T, *instance)
+}{
+	{"waits for a function, then loads it", waitsThenLoads},
+	{"gives the function every request", passesEverything},
+	{"streams request bodies", streamsRequests},
+	{answersEarlyStep, answersEarly},
+	{"prints nothing when all is well", staysQuiet},
+	{"survives a failure", survivesFailure},
+	{"refuses what is not HTTP", refusesMalformed},
+	{"serves connections at once", overlapsRequests},
+	{"streams replies", streamsReplies},
+	{"cuts off a reply that breaks", cutsOffBrokenReply},
+	{"stops a stream that nobody reads", stopsAbandonedStream},
+	{"closes when a body is cut short", closesOnShortBody},
+}
+
+// TestContract checks what the platform expects of every runtime. TestGo does so for Go, which needs a build.
 func TestContract(t *testing.T) {
 	t.Parallel()
 	runtimes := []struct {
@@ -31,29 +52,11 @@ func TestContract(t *testing.T) {
 		{"python", "contract.py", flaskPython},
 		{"binary", "contract.sh", binary},
 	}
-	// In order, on one instance, which must survive them all.
-	steps := []struct {
-		name  string
-		check func(*testing.T, *instance)
-	}{
-		{"waits for a function, then loads it", waitsThenLoads},
-		{"gives the function every request", passesEverything},
-		{"streams request bodies", streamsRequests},
-		{"answers without reading the body", answersEarly},
-		{"prints nothing when all is well", staysQuiet},
-		{"survives a failure", survivesFailure},
-		{"refuses what is not HTTP", refusesMalformed},
-		{"serves connections at once", overlapsRequests},
-		{"streams replies", streamsReplies},
-		{"cuts off a reply that breaks", cutsOffBrokenReply},
-		{"stops a stream that nobody reads", stopsAbandonedStream},
-		{"closes when a body is cut short", closesOnShortBody},
-	}
 	for _, runtime := range runtimes {
 		t.Run(runtime.name, func(t *testing.T) {
 			t.Parallel()
 			in := start(t, runtime.launch, files{"code": fixture(t, runtime.fixture)})
-			for _, step := range steps {
+			for _, step := range contract {
 				t.Run(step.name, func(t *testing.T) { step.check(t, in) })
 			}
 		})

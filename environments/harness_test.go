@@ -30,6 +30,13 @@ const patience = 30 * time.Second
 // files maps relative paths to contents.
 type files map[string]string
 
+func (f files) write(t *testing.T, dir string) {
+	for name, content := range f {
+		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+}
+
 // A launcher starts one kind of runtime on the instance's listener.
 type launcher func(t *testing.T, in *instance, listener *net.UnixListener, env []string)
 
@@ -39,6 +46,8 @@ type instance struct {
 	socket string
 	client *http.Client
 	output output
+	// process is nil for a runtime that runs within the test.
+	process *os.Process
 }
 
 // output collects what a runtime prints.
@@ -114,6 +123,7 @@ func (in *instance) spawn(t *testing.T, listener *net.UnixListener, env []string
 	cmd.ExtraFiles = []*os.File{socket}
 	cmd.Stdout, cmd.Stderr = &in.output, &in.output
 	testkit.Must(t, cmd.Start())
+	in.process = cmd.Process
 	t.Cleanup(func() { _ = cmd.Wait() })
 	listener.SetUnlinkOnClose(false)
 	testkit.Must(t, errors.Join(socket.Close(), listener.Close()))
@@ -132,10 +142,7 @@ func start(t *testing.T, launch launcher, data files, env ...string) *instance {
 			t.Logf("the runtime printed:\n%s", &in.output)
 		}
 	})
-	for name, content := range data {
-		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		testkit.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
+	data.write(t, dir)
 
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: in.socket})
 	testkit.Must(t, err)

@@ -136,3 +136,23 @@ func TestLoadFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestAnImportThatFailsDuringACallNamesTheRemedy(t *testing.T) {
+	t.Parallel()
+	const importsLate = "def main():\n    import absent"
+	for name, test := range map[string]struct {
+		launch       launcher
+		source, want string
+	}{
+		"node":  {node, `module.exports = () => import("absent")`, `"absent" to the dependencies in package.json`},
+		"Flask": {flaskPython, importsLate, `"absent" to requirements.txt`},
+		"plain": {plainPython, importsLate, `"absent" to requirements.txt`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			in := serve(t, test.launch, test.source)
+			in.expect(t, get("/"), answer{status: http.StatusInternalServerError, body: internalError})
+			in.awaitOutput(t, test.want)
+		})
+	}
+}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Stand-ins for the Dockerfile's base images, for a Docker engine that can pull nothing.
 #
-#   bases.sh assemble   make their files, from Debian's packages and this machine's Go
+#   bases.sh assemble   make their files, from Debian's packages, npm and this machine's Go
 #   bases.sh import     give them to the Docker engine, as stand-in/{busybox,debian,go}
 #
 # Both skip what is already done. The files are kept in FISSION_TEST_CACHE.
@@ -38,9 +38,14 @@ assemble_debian() {
   local root=$1
   rm -rf --one-file-system "$root"
   unshare --mount mmdebstrap --quiet --variant=essential \
-    --include=nodejs,python3-dateutil,python3-flask,python3-httplib2,python3-redis,python3-requests \
+    --include=nodejs,python3-pip,python3-dateutil,python3-flask,python3-httplib2,python3-redis,python3-requests \
     --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' \
     bookworm "$root" </dev/null
+  # Debian's npm is 400 packages. The registry's is one.
+  mkdir "$root/usr/local/lib/npm"
+  tar -C "$root/usr/local/lib/npm" --strip-components=1 -xf "$root/tmp/$(cd "$root/tmp" && npm pack --silent npm@10.9.2)"
+  rm "$root"/tmp/npm-*.tgz
+  ln -s ../lib/npm/bin/npm-cli.js "$root/usr/local/bin/npm"
 }
 
 dependencies() {

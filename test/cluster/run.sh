@@ -111,7 +111,7 @@ load_images() {
   local name names=()
   "$here/bases.sh" import
   build_images
-  for name in fission-bundle {node,python,binary,plain}-env; do names+=("$(image "$name")"); done
+  for name in fission-bundle {node,python,binary,go,static,plain}-env {node,python,binary,go}-builder; do names+=("$(image "$name")"); done
   docker save "${names[@]}" | "$testcluster" load -
 }
 
