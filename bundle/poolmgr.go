@@ -23,7 +23,9 @@ func (b *bundle) wirePoolManager(ctx context.Context) error {
 		return nil
 	}
 
-	config := poolmgr.Config{Mirror: b.mirror, Link: b.archives.Link, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout, Log: b.Log}
+	config := poolmgr.Config{
+		Mirror: b.mirror, Link: b.archives.Link, Key: b.roleToken, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout, Log: b.Log,
+	}
 	var manager *poolmgr.Manager
 	var err error
 	if b.cluster != nil {

@@ -38,6 +38,10 @@ func clauses() map[string]func(*testing.T, subject) {
 		"a watch keeps to its namespace and kind":         watchScope,
 		"a watch from too far back has expired":           watchExpiry,
 		"a watch ends when stopped or cancelled":          watchEnd,
+		"a secret's values come only when asked for":      concealedValues,
+		"an update keeps the values that it leaves nil":   keptValues,
+		"a config map has no generation and no status":    nativeLifeCycle,
+		"secrets and config maps are validated":           nativeValidation,
 	}
 }
 

@@ -113,7 +113,8 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 				ResourceVersion: fn.object.ResourceVersion, Generation: fn.object.Generation, Labels: fn.object.Labels,
 			},
 		},
-		Revision: fn.revision,
+		Revision:  fn.revision,
+		Sensitive: configuration.Sensitive,
 	}
 	if env := inst.pool.env; env != nil {
 		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment

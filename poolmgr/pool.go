@@ -31,6 +31,8 @@ type pool struct {
 	invalid *mirror.Problem
 	// configuration is the environment's. A function's pool has its owner's instead.
 	configuration configure.Configuration
+	// shape is the digest of a function's pool without its configuration.
+	shape string
 	// checked is set once the runner has said whether it can start the runtime.
 	checked bool
 	// closed ends when the pool has been replaced, or is no longer needed.

@@ -150,11 +150,15 @@ func (m *Manager) poolFor(fn *function) *pool {
 	if !m.config.Runner.Tailors(fn.object, env) {
 		return fn.environment
 	}
-	digest := tailoredDigest(fn)
+	shape := tailoredDigest(fn)
+	digest := configured(shape, fn.configuration) // The runtimes may be started with its variables.
 	if fn.pool != nil && fn.pool.digest == digest {
 		return fn.pool
 	}
 	own := newPool(mirror.Key{Namespace: fn.key.Namespace}, digest)
+	if own.shape = shape; fn.pool != nil && fn.pool.shape == shape {
+		own.proven = fn.pool.proven // So requests wait for the room that the old instances leave.
+	}
 	if own.owner = fn; !fn.isImage() {
 		own.key, own.env = fn.environment.key, fn.environment.env
 	}

@@ -28,14 +28,14 @@ func runtimeDigest(env *types.Environment, configuration configure.Configuration
 	return configured(digest(env.UID, spec.Version, spec.Runtime, spec.Resources, spec.KeepArchive, spec.ImagePullSecret, spec.GracePeriod()), configuration)
 }
 
-// tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone. They may
-// be started with its variables.
+// tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone, but for
+// its configuration.
 func tailoredDigest(fn *function) string {
 	spec := &fn.object.Spec
 	if fn.isImage() {
-		return configured(digest(fn.object.UID, spec.Resources, spec.PodSpec), fn.configuration)
+		return digest(fn.object.UID, spec.Resources, spec.PodSpec)
 	}
-	return configured(digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest), fn.configuration)
+	return digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest)
 }
 
 // configured adds files and variables to a digest, if there are any.

@@ -52,6 +52,9 @@ func (m *Manager) assessEnvironment(key mirror.Key) *mirror.Assessment[*types.En
 		return nil
 	}
 	ignored := mirror.Ignored(m.config.Runner.Ignored(p.env))
+	for _, skipped := range p.configuration.Skipped {
+		ignored[skipped] = true
+	}
 	conditions := append([]metav1.Condition{mirror.Condition(types.ConditionReady, p.problem())}, m.config.Runner.Caveats(p.template())...)
 	return &mirror.Assessment[*types.Environment]{
 		Object:     p.env,

@@ -28,7 +28,7 @@ type Configuration struct {
 	// References are the function's own variables as a pod can have them: one by one, and with no
 	// value of a secret or a config map.
 	References []corev1.EnvVar
-	// Skipped describes the keys that were to become variables, and cannot.
+	// Skipped describes the keys that were to become variables and cannot, each after its field of the spec.
 	Skipped []string
 	// Sensitive are the values that came from secrets.
 	Sensitive []string
@@ -45,6 +45,8 @@ type resolver struct {
 	// mounted has the digest of each source that is delivered as files, by its directory.
 	mounted  map[string][]byte
 	problems []mirror.Problem
+	// inheriting is set while the environment's variables are read.
+	inheriting bool
 }
 
 // Function returns a function's configuration. Env is nil if it has no environment.
@@ -60,16 +62,13 @@ func (c *Catalogue) Function(fn *types.Function, env *types.Environment) Configu
 		}
 	} else {
 		r.inherit(env)
+		r.Skipped = nil // Those are the environment's to report.
 		r.Secrets, r.Configs = r.mount(spec.Secrets, true), r.mount(spec.ConfigMaps, false)
 	}
-	for _, from := range spec.EnvFrom {
-		if use, refers := wholeUse(r.namespace, from); refers {
-			r.importAll("envFrom", use, from.Prefix)
-		}
-	}
+	r.importEach(spec.EnvFrom)
 	r.yieldTo(spec.PodSpec, fn.Name, spec.Environment.Name)
 	for _, own := range spec.Env {
-		r.define(own, false)
+		r.define(own)
 	}
 	return r.finish()
 }

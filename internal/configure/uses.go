@@ -23,27 +23,24 @@ func FunctionUses(fn *types.Function) []Use {
 	for _, mount := range fn.Spec.ConfigMaps {
 		uses = append(uses, Use{Source: Source{false, fn.Namespace, mount.Name}})
 	}
-	for _, from := range fn.Spec.EnvFrom {
-		if use, refers := wholeUse(fn.Namespace, from); refers {
-			uses = append(uses, use)
-		}
-	}
-	return append(uses, keyUses(fn.Namespace, fn.Spec.Env)...)
+	return append(uses, variableUses(fn.Namespace, fn.Spec.EnvFrom, fn.Spec.Env)...)
 }
 
 // EnvironmentUses lists the references in the variables of an environment's runtime.
 func EnvironmentUses(env *types.Environment) []Use {
-	return keyUses(env.Namespace, runtimeVariables(env))
-}
-
-func runtimeVariables(env *types.Environment) []corev1.EnvVar {
-	if env == nil || env.Spec.Runtime.Container == nil {
+	container := env.Spec.Runtime.Container
+	if container == nil {
 		return nil
 	}
-	return env.Spec.Runtime.Container.Env
+	return variableUses(env.Namespace, container.EnvFrom, container.Env)
 }
 
-func keyUses(namespace string, variables []corev1.EnvVar) (uses []Use) {
+func variableUses(namespace string, wholes []corev1.EnvFromSource, variables []corev1.EnvVar) (uses []Use) {
+	for _, from := range wholes {
+		if use, refers := wholeUse(namespace, from); refers {
+			uses = append(uses, use)
+		}
+	}
 	for _, variable := range variables {
 		if use, refers := keyUse(namespace, variable); refers {
 			uses = append(uses, use)

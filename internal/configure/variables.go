@@ -29,14 +29,37 @@ type variable struct {
 
 // inherit takes those of a runtime's variables that refer to a source. It is started with the others.
 func (r *resolver) inherit(env *types.Environment) {
-	for _, v := range runtimeVariables(env) {
+	if env == nil || env.Spec.Runtime.Container == nil {
+		return
+	}
+	container := env.Spec.Runtime.Container
+	r.inheriting = true
+	defer func() { r.inheriting = false }()
+	r.importEach(container.EnvFrom)
+	for _, v := range container.Env {
 		if _, refers := keyUse(r.namespace, v); refers {
-			r.define(v, true)
+			r.define(v)
+		} else {
+			delete(r.variables, v.Name)
 		}
 	}
-	if env != nil {
-		r.yieldTo(env.Spec.Runtime.PodSpec, env.Name)
+	r.yieldTo(env.Spec.Runtime.PodSpec, env.Name)
+}
+
+func (r *resolver) importEach(wholes []corev1.EnvFromSource) {
+	for _, from := range wholes {
+		if use, refers := wholeUse(r.namespace, from); refers {
+			r.importAll("envFrom", use, from.Prefix)
+		}
 	}
+}
+
+// reserved is less strict with an environment, which may set a proxy, say.
+func (r *resolver) reserved(name string) bool {
+	if r.inheriting {
+		return strings.HasPrefix(name, "FISSION_")
+	}
+	return types.ReservedVariable(name)
 }
 
 // yieldTo drops the variables that a podspec sets in the container of one of those names.
@@ -59,18 +82,21 @@ func (r *resolver) importAll(field string, use Use, prefix string) {
 	if found == nil {
 		return
 	}
+	if r.inheriting {
+		field = "runtime.container." + field
+	}
 	for use.Key = range found.texts() {
 		if _, binary := found.binary[use.Key]; binary {
 			r.Skipped = append(r.Skipped, fmt.Sprintf("%s (key %q of %v is binary)", field, use.Key, use.Source))
-		} else if types.ReservedVariable(prefix + use.Key) {
+		} else if r.reserved(prefix + use.Key) {
 			r.Skipped = append(r.Skipped, fmt.Sprintf("%s (%s, from %v, is a reserved name)", field, prefix+use.Key, use.Source))
 		} else {
-			r.variables[prefix+use.Key] = variable{value: found.texts()[use.Key], from: use}
+			r.variables[prefix+use.Key] = variable{found.texts()[use.Key], use, r.inheriting}
 		}
 	}
 }
 
-func (r *resolver) define(v corev1.EnvVar, inherited bool) {
+func (r *resolver) define(v corev1.EnvVar) {
 	use, refers := keyUse(r.namespace, v)
 	if !refers {
 		r.variables[v.Name] = variable{value: v.Value}
@@ -85,7 +111,7 @@ func (r *resolver) define(v corev1.EnvVar, inherited bool) {
 		r.fail(types.ReasonInvalidVariable, "variable %s cannot be set: key %q of %v is binary; deliver it as a file, with --configmap",
 			v.Name, use.Key, use.Source)
 	} else if present {
-		r.variables[v.Name] = variable{value, use, inherited}
+		r.variables[v.Name] = variable{value, use, r.inheriting}
 	} else if !use.Optional {
 		r.fail(types.ReasonKeyNotFound, "%v has no key %q, which variable %s is taken from; add it with: %s",
 			use.Source, use.Key, v.Name, use.command("update", use.Key))

@@ -9,57 +9,59 @@ import (
 )
 
 const (
-	// Mark stands where a value was.
-	Mark = "[secret]"
-	// stretch is the length from which a part of a value is recognised. Errors quote parts, escape
-	// some characters, and are cut short.
+	// mark stands where a value was.
+	mark = "[secret]"
+	// stretch is the length from which a part of a value is recognised.
 	stretch = 8
-	// shortest is the length below which a value is found only as a word: it is in many by chance.
+	// shortest is the length below which a value is in many texts by chance.
 	shortest = 4
 )
 
-// Text returns the text without the values, as they are or in a common encoding.
+// Text returns the text without the values, as they are or in a common encoding. Errors quote parts
+// of values, escape some characters, and are cut short, so it takes out parts too.
 func Text(text string, values []string) string {
 	if len(values) == 0 {
 		return text
 	}
-	hidden := make([]bool, len(text))
-	hide := func(start, length int) {
-		for i := range length {
-			hidden[start+i] = true
-		}
-	}
+	m := newMask(text)
 	starts := map[string][]int{}
 	for i := 0; i+stretch <= len(text); i++ {
-		starts[text[i:i+stretch]] = append(starts[text[i:i+stretch]], i)
+		if part := text[i : i+stretch]; strings.Count(part, " ") < stretch/2 { // A trace and a value may both be indented.
+			starts[part] = append(starts[part], i)
+		}
 	}
 	for _, value := range values {
 		for form := range forms(value) {
+			m.hideEach(form)
 			for i := 0; i+stretch <= len(form); i++ {
-				part := form[i : i+stretch]
-				if found := starts[part]; found != nil && strings.TrimSpace(part) != "" { // Both may be indented.
+				if found := starts[form[i:i+stretch]]; found != nil {
 					for _, start := range found {
-						hide(start, stretch)
+						m.hide(start, stretch)
 					}
-					delete(starts, part)
-				}
-			}
-			for i := 0; form != "" && len(form) < stretch && i < len(text); i++ {
-				if strings.HasPrefix(text[i:], form) && (len(form) >= shortest || !inWord(text, i-1) && !inWord(text, i+len(form))) {
-					hide(i, len(form))
+					delete(starts, form[i:i+stretch])
 				}
 			}
 		}
 	}
-	var result strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			result.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			result.WriteString(Mark)
+	return m.String()
+}
+
+// Line is for a line of a running function's output. It is quick, and takes out less than Text: whole
+// values that are not very short, and a long line of a value that has several.
+func Line(line string, values []string) string {
+	if len(values) == 0 {
+		return line
+	}
+	m, trimmed := newMask(line), strings.TrimSpace(line)
+	for _, value := range values {
+		if value = strings.TrimSpace(value); len(value) >= shortest {
+			m.hideEach(value)
+		}
+		if len(trimmed) >= 2*stretch && strings.Contains(value, trimmed) {
+			m.hideEach(trimmed)
 		}
 	}
-	return strings.ToValidUTF8(result.String(), "")
+	return m.String()
 }
 
 func forms(value string) map[string]bool {
@@ -68,10 +70,6 @@ func forms(value string) map[string]bool {
 	return map[string]bool{
 		trimmed: true, quoted[1 : len(quoted)-1]: true, url.QueryEscape(trimmed): true, base64.StdEncoding.EncodeToString([]byte(value)): true,
 	}
-}
-
-func inWord(text string, i int) bool {
-	return i >= 0 && i < len(text) && ('0' <= text[i] && text[i] <= '9' || 'a' <= text[i]|0x20 && text[i]|0x20 <= 'z')
 }
 
 // Error returns an error that wraps err, and whose text lacks the values.

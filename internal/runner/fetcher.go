@@ -27,6 +27,8 @@ type Specialization struct {
 	// Secrets and Configs are the contents of files, by their paths below those two roots.
 	Secrets map[string][]byte `json:"secrets,omitempty"`
 	Configs map[string][]byte `json:"configs,omitempty"`
+	// Sensitive are the values that came from secrets, for a runner to keep out of its log.
+	Sensitive []string `json:"-"`
 }
 
 // Content says what a specialized instance runs.

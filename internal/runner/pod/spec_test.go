@@ -94,3 +94,16 @@ func TestAPodGetsNoCredential(t *testing.T) {
 		t.Errorf("a secret is in %s", text)
 	}
 }
+
+func TestOnlyAnImageThatIsNotOursIsStartedWithVariables(t *testing.T) {
+	const text = `{Environment: {spec: {runtime: {image: %s}}}, Function: {spec: {env: [{name: A, value: $(B)}]}}}`
+	for image, want := range map[string][]corev1.EnvVar{"node": {}, "theirs": {{Name: "A", Value: "$$(B)"}}} {
+		var template runner.Template
+		testkit.Must(t, yaml.Unmarshal(fmt.Appendf(nil, text, image), &template))
+		testkit.Same(t, image+" is tailored", new(Runner).Tailors(template.Function, template.Environment), len(want) > 0)
+		pod, err := podOf(t, fmt.Sprintf(text, image))
+		testkit.Must(t, err)
+		testkit.Same(t, image+"'s variables", pod.Spec.Containers[0].Env, append([]corev1.EnvVar{
+			{Name: "FISSION_SECRETS_DIR", Value: "/secrets"}, {Name: "FISSION_CONFIGS_DIR", Value: "/configs"}}, want...))
+	}
+}

@@ -144,7 +144,7 @@ func (i *instance) explainEnd() error {
 }
 
 func (i *instance) Specialize(ctx context.Context, s runner.Specialization) error {
-	i.output.relabel(s.Load.FunctionMetadata.Namespace + "/" + s.Load.FunctionMetadata.Name)
+	i.output.assign(s.Load.FunctionMetadata.Namespace+"/"+s.Load.FunctionMetadata.Name, s.Sensitive)
 	if s.Deployment.URL != "" {
 		if err := i.shareCode(ctx, s); err != nil {
 			return err
@@ -153,6 +153,7 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 	}
 	switch err := i.fetcher.Specialize(ctx, s); {
 	case err == nil:
+		i.output.markLoaded()
 		return nil
 	case errors.Is(err, os.ErrNotExist) && i.exited.Load(): // The place for the code has gone with it.
 		return runner.ErrAlreadyDead

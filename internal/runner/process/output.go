@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"example.com/fission-bundle/internal/redact"
 )
 
 const (
@@ -20,7 +22,7 @@ type sharedOutput struct {
 	to io.Writer
 }
 
-func (s *sharedOutput) print(label string, line []byte) {
+func (s *sharedOutput) print(label, line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fmt.Fprintf(s.to, "[%s] %s\n", label, line)
@@ -34,12 +36,30 @@ type output struct {
 	label     string
 	partial   []byte
 	lastWords []byte
+	// sensitive values are not printed. Until the code has loaded, nor are parts of them.
+	sensitive []string
+	loaded    bool
 }
 
-func (o *output) relabel(label string) {
+// assign is for an instance that is about to load a function.
+func (o *output) assign(label string, sensitive []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.label = label
+	o.label, o.sensitive = label, sensitive
+}
+
+func (o *output) markLoaded() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.loaded = true
+}
+
+func (o *output) printPartial() {
+	conceal := redact.Text
+	if o.loaded {
+		conceal = redact.Line
+	}
+	o.shared.print(o.label, conceal(string(o.partial), o.sensitive))
 }
 
 func (o *output) Write(text []byte) (int, error) {
@@ -50,7 +70,7 @@ func (o *output) Write(text []byte) (int, error) {
 	for piece := range bytes.Lines(text) {
 		line, whole := bytes.CutSuffix(piece, []byte("\n"))
 		if o.partial = append(o.partial, line...); whole || len(o.partial) >= maxLine {
-			o.shared.print(o.label, o.partial)
+			o.printPartial()
 			o.partial = o.partial[:0]
 		}
 	}
@@ -62,7 +82,7 @@ func (o *output) finish() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.partial) > 0 {
-		o.shared.print(o.label, o.partial)
+		o.printPartial()
 	}
 	return string(o.lastWords)
 }

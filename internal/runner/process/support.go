@@ -63,11 +63,13 @@ func ignoredOfContainer(path string, container *corev1.Container) map[string]boo
 		return nil
 	}
 	rest := container.DeepCopy()
-	rest.Name, rest.Env, rest.Resources = "", nil, corev1.ResourceRequirements{}
+	rest.Name, rest.Env, rest.EnvFrom, rest.Resources = "", nil, nil, corev1.ResourceRequirements{}
 	return map[string]bool{
-		path + " (apart from env and resources)": rest.Size() > (&corev1.Container{}).Size(),
-		path + "." + otherResources:              asksForMore(container.Resources),
-		path + ".env[].valueFrom":                slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.ValueFrom != nil }),
+		path + " (apart from env, envFrom and resources)": rest.Size() > (&corev1.Container{}).Size(),
+		path + "." + otherResources:                       asksForMore(container.Resources),
+		path + ".env[].valueFrom (apart from secretKeyRef and configMapKeyRef)": slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool {
+			return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef == nil && v.ValueFrom.ConfigMapKeyRef == nil
+		}),
 	}
 }
 

@@ -31,6 +31,9 @@ func chooseVerb(ctx context.Context, group *cli.Command) error {
 }
 
 func strayArgument(parsed *cli.Command) error {
+	if takesLiterals(parsed) { // The argument may be a secret.
+		return errors.New("unexpected argument; every value follows a flag, and --from-literal takes KEY=VALUE as one word, in quotes if it has spaces")
+	}
 	advice := "every value follows a flag, such as --name"
 	switch stray := parsed.Args().First(); {
 	case stray == "true", stray == "false":
@@ -39,6 +42,10 @@ func strayArgument(parsed *cli.Command) error {
 		advice = "quote a glob, as in --deploy 'app/*', so that the shell does not expand it"
 	}
 	return fmt.Errorf("unexpected argument %q; %s", parsed.Args().First(), advice)
+}
+
+func takesLiterals(parsed *cli.Command) bool {
+	return slices.ContainsFunc(parsed.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "from-literal" })
 }
 
 // explainUsageError rewords the parser's two commonest complaints, which it gives only as text.

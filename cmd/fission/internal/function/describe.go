@@ -80,6 +80,12 @@ func addSpec(fields *output.Fields, spec *types.FunctionSpec) {
 	fields.Add("Config maps", mountNames(spec.ConfigMaps))
 	// Names only: descriptions get pasted into bug reports.
 	fields.Add("Variables", output.Join(spec.Env, ",", func(variable corev1.EnvVar) string { return variable.Name }))
+	fields.Add("Variables from", output.Join(spec.EnvFrom, ",", func(from corev1.EnvFromSource) string {
+		if from.SecretRef != nil {
+			return "secret/" + from.SecretRef.Name
+		}
+		return "configmap/" + cmp.Or(from.ConfigMapRef, &corev1.ConfigMapEnvSource{}).Name
+	}))
 }
 
 func quantities(list corev1.ResourceList) string {

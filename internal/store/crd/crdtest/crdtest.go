@@ -100,14 +100,15 @@ func (c *Cluster) Run(t *testing.T, name string, test func(*testing.T)) {
 }
 
 // Confined connects as a user with access to Fission's resources in some namespaces, to the leases
-// in the platform's, and to nothing else.
+// in the platform's, to the secrets and config maps in both, and to nothing else.
 func (c *Cluster) Confined(t *testing.T, namespaces ...string) *kube.Cluster {
 	t.Helper()
 	const user = "fission-crdtest"
 	grant := func(namespace, group, resource string) {
 		roles := fmt.Sprintf(`
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %[1]s},
- rules: [{apiGroups: [%[2]s], resources: ["*"], verbs: [get, list, watch, create, update, delete]}]}
+ rules: [{apiGroups: [%[2]s], resources: ["*"], verbs: [get, list, watch, create, update, delete]},
+         {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch, create, update, delete]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s},
  roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: %[1]s}]}`, user, group)
