@@ -84,8 +84,8 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	if ailment != nil {
 		conditions = append(conditions, mirror.Condition(types.ConditionInstancesHealthy, ailment))
 	}
-	if fn.pool != nil {
-		conditions = append(conditions, m.config.Runner.Caveats(runner.Template{Environment: fn.pool.env, Function: fn.object})...)
+	if fn.environment != nil && fn.invalid == nil && !fn.isImage() { // Even while it waits for a secret or a build.
+		conditions = append(conditions, m.config.Runner.Caveats(runner.Template{Environment: fn.environment.env, Function: fn.object})...)
 	}
 	ignored := ignoredFields(&fn.object.Spec)
 	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))

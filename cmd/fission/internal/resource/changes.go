@@ -8,7 +8,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -167,18 +166,20 @@ func (c *Changes) settle(ctx context.Context) error {
 }
 
 func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
-	conditions := object.Observed().Conditions
-	if ready := meta.FindStatusCondition(conditions, types.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
-		c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), ready.Message)
-	} else if kind.Name == "Function" || kind.Name == "Environment" {
-		for _, caveat := range conditions {
-			if caveat.Status == metav1.ConditionFalse {
-				c.Warnf("%s %q: %s", kind.Noun, object.GetName(), caveat.Message)
+	for _, condition := range object.Observed().Conditions {
+		switch failing := condition.Status == metav1.ConditionFalse; condition.Type {
+		case types.ConditionReady:
+			// A command that starts a build says so itself.
+			if failing && condition.Reason != types.ReasonBuilding && condition.Reason != types.ReasonBuildWaiting {
+				c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), condition.Message)
+			}
+		case types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady:
+			// Ready has the news.
+		default:
+			if failing != (condition.Type == types.ConditionFieldsIgnored) { // That one warns by being true.
+				c.Warnf("%s %q: %s", kind.Noun, object.GetName(), condition.Message)
 			}
 		}
-	}
-	if ignored := meta.FindStatusCondition(conditions, types.ConditionFieldsIgnored); ignored != nil && ignored.Status == metav1.ConditionTrue {
-		c.Warnf("%s %q: %s", kind.Noun, object.GetName(), ignored.Message)
 	}
 }
 
