@@ -26,6 +26,18 @@ type Archives struct {
 	Grace time.Duration
 	// DownloadTimeout is how long a download from an outside URL may take: 10 minutes by default.
 	DownloadTimeout time.Duration
+	// S3, if set, has the archives. They then only pass through the data directory.
+	S3 *S3
+}
+
+// S3 locates a bucket, which must exist. No two platforms may share a bucket and a prefix.
+type S3 struct {
+	// Endpoint is the service's URL.
+	Endpoint, Bucket string
+	// Region is asked of the bucket if it is empty. Prefix is a folder in the bucket.
+	Region, Prefix string
+	// The first two are needed: no credentials are looked up.
+	AccessKey, SecretKey, SessionToken string
 }
 
 func (a Archives) check() error {
@@ -36,6 +48,13 @@ func (a Archives) check() error {
 		return errors.New("--archive-grace must be at least 1s")
 	case a.DownloadTimeout < 0:
 		return errors.New("--download-timeout must not be negative")
+	case a.S3 == nil:
+	case a.S3.Bucket == "" || a.S3.Endpoint == "":
+		return errors.New("to keep archives on S3, give both --s3-bucket and --s3-endpoint")
+	case a.S3.AccessKey == "" || a.S3.SecretKey == "":
+		return errors.New("to keep archives on S3, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; no other credentials are looked for")
+	case a.MaxSize > shelf.MaxS3Size:
+		return fmt.Errorf("on S3, --max-archive-size can be at most %s", depot.FormatSize(shelf.MaxS3Size))
 	}
 	return nil
 }
@@ -43,6 +62,9 @@ func (a Archives) check() error {
 func (b *bundle) wireStorage(context.Context) error {
 	b.archives = &depot.Client{Key: b.roleToken}
 	if !b.runs(Storage) {
+		if b.Archives != (Archives{}) {
+			return errors.New("the flags for archives and S3 are for the storage role; add --storage, or give them to the process that has it")
+		}
 		listener, err := b.clientOf("--storage-url", b.StorageURL)
 		if listener != nil {
 			b.archives.Listener, b.archives.LinkBase = remote.BehindService(listener), listener.URL()
@@ -91,6 +113,9 @@ func (b *bundle) newStorage() (*storage.Storage, error) {
 }
 
 func (b *bundle) openShelf() (shelf.Shelf, error) {
+	if s3 := b.Archives.S3; s3 != nil {
+		return shelf.S3(shelf.S3Config(*s3))
+	}
 	root := b.dir.Archives()
 	if b.cluster != nil { // Else a run with --kubeconfig would prune what the directory's own packages need.
 		root = filepath.Join(root, "kubernetes")

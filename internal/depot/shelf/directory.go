@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -46,10 +47,10 @@ func syncDir(path string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-func (d directory) Open(_ context.Context, id string) (io.ReadCloser, int64, error) {
+func (d directory) Open(ctx context.Context, id string) (io.ReadCloser, int64, error) {
 	file, err := os.Open(d.path(id))
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, cmp.Or(d.Check(ctx), err)
 	}
 	info, err := file.Stat()
 	if err != nil {
@@ -58,10 +59,10 @@ func (d directory) Open(_ context.Context, id string) (io.ReadCloser, int64, err
 	return file, info.Size(), nil
 }
 
-func (d directory) Stat(_ context.Context, id string) (depot.Entry, error) {
+func (d directory) Stat(ctx context.Context, id string) (depot.Entry, error) {
 	info, err := os.Stat(d.path(id))
 	if err != nil {
-		return depot.Entry{}, err
+		return depot.Entry{}, cmp.Or(d.Check(ctx), err)
 	}
 	return depot.Entry{ID: id, Size: info.Size(), Stored: info.ModTime()}, nil
 }
@@ -94,5 +95,8 @@ func (d directory) Remove(_ context.Context, id string) error {
 
 func (d directory) Check(context.Context) error {
 	_, err := os.Stat(d.path(""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("the directory has been removed; restart the storage role")
+	}
 	return err
 }
