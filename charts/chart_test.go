@@ -76,6 +76,10 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"router: {service: {type: Ingress}}":                        "/router/service/type",
 		"router: {trustedProxies: [nginx]}":                         "/router/trustedProxies",
 		"poolmgr: {resources: {memory: 1Gi}}":                       "/poolmgr/resources",
+		"storage: {replicas: 2}":                                    "replicas",
+		"storage: {volume: {size: 10}}":                             "/storage/volume/size",
+		"storage: {s3: {bucket: b}}":                                "needs storage.s3.endpoint",
+		"storage: {s3: {region: r}}":                                "without storage.s3.bucket",
 		"layout: one":                                               "/layout",
 		"namespaces: []":                                            "/namespaces",
 		"namespaces: default":                                       "/namespaces",
@@ -119,6 +123,7 @@ func TestOnlyTheAPIServerHoldsTheAdminToken(t *testing.T) {
 	rendered := render(t, "{}")
 	for deployment, want := range map[string][]string{
 		"apiserver": {"role-token", "admin-token"}, "router": {"role-token"}, "poolmgr": {"role-token"},
+		"buildermgr": {"role-token"}, "storage": {"role-token"},
 	} {
 		var keys []string
 		for _, item := range rendered.pod(t, deployment).Spec.Volumes[0].Secret.Items {
@@ -139,23 +144,32 @@ func TestAGivenTokenRestartsThePodsThatUseIt(t *testing.T) {
 	testkit.Same(t, "the Deployments that changed", changed, []string{"fission/apiserver"})
 }
 
-func TestNothingIsGrantedClusterWideOrOnSecrets(t *testing.T) {
-	rendered := render(t, "namespaces: [a, fission]")
+func TestNothingIsGrantedClusterWideAndSecretsOnlyWhereNeeded(t *testing.T) {
+	rendered := render(t, "namespaces: [a, b]")
 	testkit.Same(t, "cluster-wide grants", slices.Concat(rendered.names("ClusterRole"), rendered.names("ClusterRoleBinding")), nil)
-	testkit.Same(t, "the number of Roles", len(rendered["Role"]), 9)
+	testkit.Same(t, "the number of Roles", len(rendered["Role"]), 15)
+	onSecrets := map[string]string{}
 	for name, document := range rendered["Role"] {
 		for _, rule := range decode[rbacv1.Role](t, document).Rules {
 			granted := slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs)
-			if len(rule.Resources) == 0 || slices.Contains(granted, "*") || slices.Contains(granted, "secrets") {
+			if len(rule.Resources) == 0 || slices.Contains(granted, "*") {
 				t.Errorf("%s has the rule %v", name, granted)
+			}
+			if slices.Contains(granted, "secrets") {
+				onSecrets[name] = strings.Join(rule.Verbs, " ")
 			}
 		}
 	}
+	const read, all = "get list watch", "get list watch create update delete"
+	testkit.Same(t, "the grants on Secrets", onSecrets, map[string]string{
+		"a/fission-apiserver": all, "a/fission-poolmgr": read, "a/fission-buildermgr": "get",
+		"b/fission-apiserver": all, "b/fission-poolmgr": read, "b/fission-buildermgr": "get",
+	})
 }
 
-func TestTheSingleLayoutIsOnePodWithEveryRole(t *testing.T) {
+func TestTheSingleLayoutIsOnePodWithEveryRoleButStorage(t *testing.T) {
 	rendered := render(t, "{layout: single, shutdown: {delaySeconds: 20, timeoutSeconds: 100}, nodeSelector: {disk: ssd}}")
-	testkit.Same(t, "the Deployments", rendered.names("Deployment"), []string{"fission/fission-bundle"})
+	testkit.Same(t, "the Deployments", rendered.names("Deployment"), []string{"fission/fission-bundle", "fission/storage"})
 	pod := rendered.pod(t, "fission-bundle")
 	testkit.Same(t, "the grace period", *pod.Spec.TerminationGracePeriodSeconds, 130)
 	testkit.Same(t, "the node selector", pod.Spec.NodeSelector, map[string]string{"disk": "ssd"})
@@ -166,11 +180,37 @@ func TestTheSingleLayoutIsOnePodWithEveryRole(t *testing.T) {
 	}
 }
 
+func TestArchivesAreOnAClaimThatOutlastsTheReleaseOrInABucket(t *testing.T) {
+	rendered := render(t, "{}")
+	claim := decode[corev1.PersistentVolumeClaim](t, rendered["PersistentVolumeClaim"]["fission/fission-archives"])
+	testkit.Same(t, "the claim's policy", claim.Annotations["helm.sh/resource-policy"], "keep")
+	storage := decode[appsv1.Deployment](t, rendered["Deployment"]["fission/storage"]).Spec
+	testkit.Same(t, "the strategy", storage.Strategy.Type, appsv1.RecreateDeploymentStrategyType)
+	testkit.Same(t, "the volume", storage.Template.Spec.Volumes[1].PersistentVolumeClaim.ClaimName, claim.Name)
+	for _, caller := range []string{"apiserver", "poolmgr", "buildermgr"} {
+		if args := rendered.pod(t, caller).Spec.Containers[0].Args; !slices.Contains(args, "--storage-url=http://storage.fission.svc:8881") {
+			t.Errorf("%s is not told where storage is: %q", caller, args)
+		}
+	}
+
+	rendered = render(t, "storage: {s3: {bucket: b, endpoint: 'http://s3.example:9000', credentialsSecret: keys}}")
+	testkit.Same(t, "the claims with S3", rendered.names("PersistentVolumeClaim"), nil)
+	pod := rendered.pod(t, "storage").Spec
+	testkit.Same(t, "the place to spool", pod.Volumes[1].EmptyDir, &corev1.EmptyDirVolumeSource{})
+	settings := slices.DeleteFunc(pod.Containers[0].Args, func(arg string) bool { return !strings.HasPrefix(arg, "--s3-") })
+	for _, variable := range pod.Containers[0].Env {
+		settings = append(settings, variable.Name+" from "+variable.ValueFrom.SecretKeyRef.Name)
+	}
+	testkit.Same(t, "the settings", settings,
+		[]string{"--s3-bucket=b", "--s3-endpoint=http://s3.example:9000", "AWS_ACCESS_KEY_ID from keys", "AWS_SECRET_ACCESS_KEY from keys"})
+}
+
 func TestOptingOut(t *testing.T) {
 	usual := render(t, "{}")
 	for kind, values := range map[string]string{
 		"CustomResourceDefinition": "crds: {install: false}",
 		"NetworkPolicy":            "networkPolicies: {install: false}",
+		"PersistentVolumeClaim":    "storage: {volume: {existingClaim: mine}}",
 		"Secret":                   "credentials: {create: false}",
 	} {
 		if with, without := usual.names(kind), render(t, values).names(kind); len(with) == 0 || len(without) > 0 {

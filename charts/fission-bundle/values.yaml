@@ -1,23 +1,24 @@
 # The namespaces that hold functions and their pods. They must exist.
 namespaces: [default]
 
-# "split" gives each role a Deployment. "single" runs them all in one pod, for small clusters.
+# "split" gives each role a Deployment. "single" runs them in one pod, for small clusters: all but
+# storage, whose volume would keep a second pod from starting before the first one stops.
 # Changing it replaces the service accounts, so cold starts pause until the old pool manager's Lease expires.
 layout: split
 
-# The images of the bundle and of the runtimes node, python and binary, as "make images" names them.
+# The images of the bundle and of the built-in runtimes and builders, as "make images" names them.
 image:
   registry: "" # The REGISTRY that they were pushed to. Empty if they are already on the nodes.
   tag: "" # Default: the chart's appVersion.
   pullPolicy: IfNotPresent
   pullSecrets: [] # Names of Secrets that exist in the release's namespace and in each one served.
 
-# The sidecar of function pods. Default: the bundle's own image and pull policy.
+# The sidecar of function and builder pods. Default: the bundle's own image and pull policy.
 fetcher:
   image: ""
   imagePullPolicy: ""
 
-# In the single layout, the replicas and resources of these three roles give way to those of "single".
+# In the single layout, the replicas and resources of these four roles give way to those of "single".
 router:
   replicas: 2
   resources: {requests: {cpu: 100m, memory: 64Mi}}
@@ -35,9 +36,33 @@ poolmgr:
   resources: {requests: {cpu: 50m, memory: 64Mi}}
   maxInstances: 1000 # The most function pods at once, warm ones included.
 
+buildermgr:
+  replicas: 1 # One is elected, and any others stand by.
+  resources: {requests: {cpu: 50m, memory: 64Mi}}
+  maxBuilds: 8 # The most builds at once.
+  buildTimeoutSeconds: 900
+
 single:
   replicas: 1
   resources: {requests: {cpu: 100m, memory: 96Mi}}
+
+# Always one pod. It keeps archives on a volume, or in a bucket if one is named.
+storage:
+  resources: {requests: {cpu: 50m, memory: 64Mi}}
+  maxArchiveSize: 2Gi
+  graceSeconds: 3600 # How long an archive is kept once nothing uses it.
+  downloadTimeoutSeconds: 600 # For an archive at an outside URL.
+  env: {} # Variables, such as HTTPS_PROXY. NO_PROXY must then cover the Kubernetes API's address.
+  volume: # The claim fission-archives, which an uninstall keeps.
+    size: 10Gi
+    storageClass: "" # Default: the cluster's.
+    existingClaim: "" # A claim of your own, in its place.
+  s3:
+    bucket: "" # It must exist.
+    endpoint: "" # The service's URL, such as https://s3.eu-west-1.amazonaws.com.
+    region: "" # Default: the bucket is asked.
+    prefix: "" # No two installations may share a bucket and a prefix.
+    credentialsSecret: "" # With the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
 
 # For the platform's pods. Function pods take theirs from their environment.
 nodeSelector: {}
@@ -57,8 +82,8 @@ credentials:
   adminToken: ""
   roleToken: ""
 
-# Only routers may reach functions, and only the platform its internal ports. This takes a
-# network plugin that enforces NetworkPolicies.
+# Only routers may reach functions, and only the platform its internal ports, but for that of storage,
+# from which pods get their code. This takes a network plugin that enforces NetworkPolicies.
 networkPolicies:
   install: true
 

@@ -234,7 +234,7 @@ func TestOnePodRunsAllRolesOnWhatAnUninstallHasKept(t *testing.T) {
 	post(p.deploy("kept", "--concurrency", "1")).answer(t)
 	p.reinstall("layout=single")
 	t.Cleanup(func() { p.reinstall() })
-	testkit.Same(t, "the platform's pods", len(p.pods(cluster.Namespace, "app.kubernetes.io/name=fission-bundle")), 1)
+	testkit.Same(t, "the platform's pods, with that of storage", len(p.pods(cluster.Namespace, "app.kubernetes.io/name=fission-bundle")), 2)
 	url := p.Router + "/kept?work=5"
 	pod := post(url).answer(t).Pod
 	t.Run("restarting it under load", func(t *testing.T) {

@@ -28,12 +28,14 @@ app.kubernetes.io/component: {{ . }}
 {{/* The layout: each Deployment's name, its roles, and the key of its replicas and resources. */}}
 {{- define "fission.deployments" -}}
 {{- if eq .Values.layout "single" -}}
-fission-bundle: {roles: [apiserver, router, poolmgr], values: single, account: fission-bundle}
+fission-bundle: {roles: [apiserver, router, poolmgr, buildermgr], values: single, account: fission-bundle}
 {{- else -}}
 apiserver: {roles: [apiserver], values: apiserver, account: fission-apiserver}
 router: {roles: [router], values: router, account: fission-router}
 poolmgr: {roles: [poolmgr], values: poolmgr, account: fission-poolmgr}
+buildermgr: {roles: [buildermgr], values: buildermgr, account: fission-buildermgr}
 {{- end }}
+storage: {roles: [storage], values: storage, account: fission-storage}
 {{- end }}
 
 {{- define "fission.registry" -}}

@@ -9,6 +9,9 @@ apiserver:
       - {{ $plural }}/status
       {{- end }}
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    verbs: [get, list, watch, create, update, delete]
 router:
   - apiGroups: [fission.io]
     resources: [functions]
@@ -26,18 +29,33 @@ poolmgr:
   - apiGroups: [fission.io]
     resources: [environments/status, functions/status, packages/status]
     verbs: [update]
-  - apiGroups: [""]
+  - &runPods
+    apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [fission-instances]
+    resources: [secrets, configmaps]
+    verbs: [get, list, watch]
+buildermgr:
+  - apiGroups: [fission.io]
+    resources: [environments, packages]
+    verbs: [get, list, watch]
+  - apiGroups: [fission.io]
+    resources: [packages, packages/status]
+    verbs: [update]
+  - *runPods
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
     verbs: [get]
+storage:
+  - apiGroups: [fission.io]
+    resources: [packages]
+    verbs: [list, watch]
 {{- end }}
 
 {{/*
-What each role may do in the release's namespace. The Lease fission-poolmgr names the elected pool
-manager, and fission-routes is the lock on claiming a route. Kubernetes cannot limit create by name.
+What each role may do in the release's namespace. The Leases fission-poolmgr and fission-buildermgr name
+the elected managers, and fission-routes is the lock on claiming a route. Kubernetes cannot limit create by name.
 */}}
 {{- define "fission.rules.platform" -}}
 apiserver:
@@ -66,4 +84,13 @@ poolmgr:
     resources: [leases]
     resourceNames: [fission-poolmgr]
     verbs: [get, update]
+buildermgr:
+  - *findPoolManager
+  - *createLeases
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [fission-buildermgr]
+    verbs: [get, list, watch, update]
+storage:
+  - *findPoolManager
 {{- end }}

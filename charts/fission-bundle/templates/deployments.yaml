@@ -3,7 +3,10 @@
 {{- $apiserver := has "apiserver" $deployment.roles }}
 {{- $router := has "router" $deployment.roles }}
 {{- $poolmgr := has "poolmgr" $deployment.roles }}
-{{- /* A pool manager alone is in no Service, and should hand over at once. */}}
+{{- $buildermgr := has "buildermgr" $deployment.roles }}
+{{- $storage := has "storage" $deployment.roles }}
+{{- $s3 := $.Values.storage.s3 }}
+{{- /* The other roles have no second pod for callers to move to, and should hand over at once. */}}
 {{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
 {{- $timeout := int $.Values.shutdown.timeoutSeconds }}
 {{- /* Tokens are read at start-up, so giving another must restart the pods that use it. */}}
@@ -19,9 +22,15 @@ metadata:
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "fission.labels" $ | nindent 4 }}
 spec:
+  {{- if $storage }}
+  # Never two at once, even on S3: one would prune what the other has just been asked to keep.
+  replicas: 1
+  strategy: {type: Recreate}
+  {{- else }}
   replicas: {{ int $size.replicas }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  {{- end }}
   selector:
     matchLabels: {{- include "fission.podsOfDeployment" $name | nindent 6 }}
   template:
@@ -43,6 +52,10 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        {{- if $storage }}
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       {{- with $.Values.image.pullSecrets }}
       imagePullSecrets:
@@ -93,6 +106,19 @@ spec:
             {{- end }}
             {{- if $poolmgr }}
             - --poolmgr
+            {{- with $.Values.poolmgr.maxInstances }}
+            - --max-instances={{ int . }}
+            {{- end }}
+            {{- end }}
+            {{- if $buildermgr }}
+            - --buildermgr
+            - --max-builds={{ int $.Values.buildermgr.maxBuilds }}
+            - --build-timeout={{ int $.Values.buildermgr.buildTimeoutSeconds }}s
+            {{- end }}
+            {{- if or $apiserver $poolmgr $buildermgr }}
+            - --storage-url=http://storage.{{ $.Release.Namespace }}.svc:8881
+            {{- end }}
+            {{- if or $poolmgr $buildermgr }}
             {{- with include "fission.registry" $ }}
             - --image-registry={{ . }}
             {{- end }}
@@ -101,14 +127,34 @@ spec:
             {{- with $.Values.image.pullSecrets }}
             - --image-pull-secrets={{ join "," . }}
             {{- end }}
-            {{- with $.Values.poolmgr.maxInstances }}
-            - --max-instances={{ int . }}
-            {{- end }}
           env:
             - name: FETCHER_IMAGE
               value: {{ $.Values.fetcher.image | default (include "fission.image" $) | quote }}
             - name: FETCHER_IMAGE_PULL_POLICY
               value: {{ $.Values.fetcher.imagePullPolicy | default $.Values.image.pullPolicy }}
+            {{- end }}
+            {{- if $storage }}
+            - --storage
+            - --data-dir=/data
+            - --max-archive-size={{ $.Values.storage.maxArchiveSize }}
+            - --archive-grace={{ int $.Values.storage.graceSeconds }}s
+            - --download-timeout={{ int $.Values.storage.downloadTimeoutSeconds }}s
+            {{- range $key, $value := pick $s3 "bucket" "endpoint" "region" "prefix" }}
+            {{- with $value }}
+            - {{ print "--s3-" $key "=" . | quote }}
+            {{- end }}
+            {{- end }}
+          env:
+            {{- range $key, $value := $.Values.storage.env }}
+            - {name: {{ quote $key }}, value: {{ quote $value }}}
+            {{- end }}
+            {{- if $s3.bucket }}
+            {{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+            - name: {{ . }}
+              valueFrom:
+                secretKeyRef: {name: {{ quote $s3.credentialsSecret }}, key: {{ . }}}
+            {{- end }}
+            {{- end }}
             {{- end }}
           ports:
             {{- if $apiserver }}
@@ -136,6 +182,9 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: credentials, mountPath: /credentials, readOnly: true}
+            {{- if $storage }}
+            - {name: data, mountPath: /data}
+            {{- end }}
       volumes:
         - name: credentials
           secret:
@@ -145,6 +194,14 @@ spec:
               {{- if $apiserver }}
               - {key: admin-token, path: admin-token}
               {{- end }}
+        {{- if and $storage $s3.bucket }}
+        - name: data # Archives pass through it on their way to the bucket.
+          emptyDir: {}
+        {{- else if $storage }}
+        - name: data
+          persistentVolumeClaim:
+            claimName: {{ $.Values.storage.volume.existingClaim | default "fission-archives" | quote }}
+        {{- end }}
 ---
 # One pod at a time, even the only one: minAvailable would keep its node from being drained.
 apiVersion: policy/v1

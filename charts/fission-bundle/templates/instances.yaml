@@ -1,6 +1,6 @@
 {{- range .Values.namespaces }}
 ---
-# It owns the namespace's function pods, so that they go when the release does.
+# It owns the namespace's function and builder pods, so that they go when the release does.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -16,6 +16,25 @@ spec:
       from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: fission-bundle}
+---
+# Function and builder pods get their code there, each with a link that is good for one archive.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fission-storage
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "fission.labels" . | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "fission.podsOfRole" "storage" | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: internal}]
+      from:
+        - namespaceSelector:
+            matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson .Values.namespaces }}}]
+          podSelector:
+            matchExpressions: [{key: app.kubernetes.io/managed-by, operator: In, values: [fission-bundle, fission-buildermgr]}]
 {{- range .Values.namespaces }}
 ---
 # Whoever can reach a warm runtime can load code into it.
@@ -34,6 +53,21 @@ spec:
       from: {{- include "fission.peer" (list $ "router") | nindent 8 }}
     - ports: [{port: fetcher}]
       from: {{- include "fission.peer" (list $ "poolmgr") | nindent 8 }}
+---
+# Whoever can reach a builder can run a command in it. Only its sidecar may, from inside the pod.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fission-builders
+  namespace: {{ quote . }}
+  labels: {{- include "fission.labels" $ | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/managed-by: fission-buildermgr}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: fetcher}]
+      from: {{- include "fission.peer" (list $ "buildermgr") | nindent 8 }}
 ---
 # A container function has no environment, and may listen on any port.
 apiVersion: networking.k8s.io/v1

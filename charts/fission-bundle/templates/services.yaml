@@ -28,3 +28,15 @@ spec:
   selector: {{- include "fission.podsOfRole" "router" | nindent 4 }}
   ports:
     - {name: internal, port: 8881, targetPort: internal}
+---
+# For the other roles, and for the links from which pods get their code.
+apiVersion: v1
+kind: Service
+metadata:
+  name: storage
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "fission.labels" . | nindent 4 }}
+spec:
+  selector: {{- include "fission.podsOfRole" "storage" | nindent 4 }}
+  ports:
+    - {name: internal, port: 8881, targetPort: internal}

@@ -29,14 +29,16 @@ func (p *Platform) withLogs(err error) error {
 	return fmt.Errorf("%w\n%s%s", err, pods, logs)
 }
 
-// Wipe deletes every Fission resource in the served namespaces, and waits until their pods have gone.
+// Wipe deletes every Fission resource, secret and config map in the served namespaces, and waits
+// until the functions' pods have gone.
 func (p *Platform) Wipe() error {
 	definitions, err := p.Kubectl("api-resources", "--api-group", "fission.io", "-o", "name")
 	if err != nil {
 		return err
 	}
 	for _, namespace := range servedNamespaces() {
-		if _, err := p.Kubectl("delete", "-n", namespace, strings.Join(strings.Fields(definitions), ","), "--all", "--wait=false"); err != nil {
+		if _, err := p.Kubectl("delete", "-n", namespace, strings.Join(append(strings.Fields(definitions), "secrets", "configmaps"), ","),
+			"--field-selector", "metadata.name!=fission-instances,metadata.name!=kube-root-ca.crt", "--wait=false"); err != nil {
 			return err
 		}
 	}
