@@ -19,7 +19,7 @@ func (s *Sandbox) choose(ctx context.Context, config Config) error {
 	if refusal == nil {
 		return nil
 	}
-	shortfall := fmt.Errorf("this machine refuses user namespaces (%w)", refusal)
+	shortfall := fmt.Errorf("this machine refuses user namespaces (%s)", causeOf(refusal))
 	if err := s.probe(ctx, landlocked); err != nil {
 		s.level, shortfall = plain, fmt.Errorf("%w and Landlock (%w)", shortfall, err)
 	}
@@ -48,6 +48,17 @@ func (s *Sandbox) probe(ctx context.Context, l level) (err error) {
 		}
 	}
 	return err
+}
+
+// causeOf words the kernel's refusals, which package exec blames on the program, or on the disk.
+func causeOf(refusal error) string {
+	switch {
+	case errors.Is(refusal, syscall.ENOSPC):
+		return "no more may be made"
+	case errors.Is(refusal, syscall.EPERM):
+		return syscall.EPERM.Error()
+	}
+	return refusal.Error()
 }
 
 func readSetting(path string) (value string, exists bool) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -29,7 +30,12 @@ type platform struct {
 
 func startBundle(t *testing.T, dataDir string, flags ...string) *platform {
 	t.Helper()
-	b, err := harness.Start(bin, dataDir, flags...)
+	return startBundleWith(t, func(*exec.Cmd) {}, dataDir, flags...)
+}
+
+func startBundleWith(t *testing.T, adapt func(*exec.Cmd), dataDir string, flags ...string) *platform {
+	t.Helper()
+	b, err := harness.StartWith(adapt, bin, dataDir, flags...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -98,7 +98,7 @@ func (h *host) expose(spec *sandbox.Spec, paths ...string) {
 	personal := filepath.Join(h.getenv("HOME"), ".local")
 	for _, p := range slices.Sorted(slices.Values(paths)) {
 		switch p = filepath.Clean(p); {
-		case !filepath.IsAbs(p), p == "/", p == filepath.Clean(os.TempDir()):
+		case !filepath.IsAbs(p), p == "/", p == "/tmp", p == filepath.Clean(os.TempDir()):
 		case slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return m.At == "" && holds(m.From, p) }):
 		case holds(p, personal):
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{From: filepath.Join(p, "bin")}, sandbox.Mount{From: filepath.Join(p, "lib")})

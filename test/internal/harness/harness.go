@@ -45,6 +45,11 @@ type Bundle struct {
 // Start runs the fission-bundle in bin on free ports, and returns once it is serving. Flags
 // override the ports. Its output goes to a file beside the data directory.
 func Start(bin, dataDir string, flags ...string) (*Bundle, error) {
+	return StartWith(func(*exec.Cmd) {}, bin, dataDir, flags...)
+}
+
+// StartWith is Start with a say in the command, such as which user runs it.
+func StartWith(adapt func(*exec.Cmd), bin, dataDir string, flags ...string) (*Bundle, error) {
 	log, err := os.CreateTemp(filepath.Dir(dataDir), "bundle-*.log")
 	if err != nil {
 		return nil, err
@@ -53,6 +58,7 @@ func Start(bin, dataDir string, flags ...string) (*Bundle, error) {
 		append([]string{"--data-dir", dataDir, "--apiserver-addr", "127.0.0.1:0", "--router-addr", "127.0.0.1:0"}, flags...)...)
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "BUNDLE_ONLY=not for functions")
 	cmd.Stdout, cmd.Stderr = log, log
+	adapt(cmd)
 	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
 		return nil, err
 	}
