@@ -27,7 +27,8 @@ func Commands() command.Command {
 			Summary: "Create an environment",
 			Examples: []string{
 				"fission env create --name node --image node",
-				"fission env create --name python --image python --poolsize 5 --runtime-env LOG_LEVEL=debug",
+				"fission env create --name go --image go --builder go",
+				"fission env create --name python --image python --builder python --poolsize 5 --runtime-env LOG_LEVEL=debug",
 			},
 			Flags: slices.Concat([]cli.Flag{name(), command.Required("image", imageUsage)}, createSettings().Flags(), resource.SpecFlags()),
 			Run:   create,

@@ -13,7 +13,7 @@ import (
 
 type settings = setting.Table[*types.Environment]
 
-const imageUsage = "the runtime's `IMAGE`: node, python, binary, or Fission's image of one of them"
+const imageUsage = "the runtime's `IMAGE`: node, python, go, binary, static, or Fission's image of one of them"
 
 func createSettings() settings {
 	return slices.Concat(settings{
@@ -39,7 +39,7 @@ func commonSettings() settings {
 			e.Spec.TerminationGracePeriod = new(int64(n))
 		}).Default("90"),
 		setting.Switch("keeparchive", "hand zips to the runtime unopened", func(e *types.Environment, on bool) { e.Spec.KeepArchive = on }),
-		setting.Text("builder", "the builder's `IMAGE`; empty for no builder", setBuilder),
+		setting.Text("builder", "the builder's `IMAGE`: node, python, go, binary, or Fission's image of one of them; empty for no builder", setBuilder),
 		setting.Text("buildcmd", "the builder's `COMMAND`, if it is not build", func(e *types.Environment, text string) { e.Spec.Builder.Command = text }),
 		setting.Repeated("builder-env", "set a variable of the builder, as `KEY=VALUE`; KEY- removes it", func(e *types.Environment, pairs []string) error {
 			return mergeVariables(&e.Spec.Builder.Container, pairs)
@@ -59,17 +59,8 @@ func configure(call *command.Call, table settings, env *types.Environment) error
 		call.Warnf("--poolsize counts only at version 3; an environment of version %d always keeps %d instances warm",
 			env.Spec.Version, env.Spec.WarmInstances())
 	}
+	settleBuilder(call, env)
 	return nil
-}
-
-func setBuilder(env *types.Environment, image string) {
-	builder := &env.Spec.Builder
-	builder.Image = image
-	if image == "" {
-		*builder = types.Builder{}
-	} else if builder.Command == "" {
-		builder.Command = "build"
-	}
 }
 
 func mergeVariables(container **corev1.Container, pairs []string) error {
