@@ -82,7 +82,8 @@ ENTRYPOINT ["fission-bundle", "--static-runtime"]
 # /build is the command of an environment that names none.
 FROM python-libraries AS python-builder
 COPY environments/builders/python/build /usr/local/bin/
-RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY environments/builders/server.sh /builder
+RUN chmod 755 /builder /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
 COPY --from=build /fission-bundle /usr/local/bin/
 ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
 USER 65532:65532
@@ -92,7 +93,8 @@ ENTRYPOINT ["fission-bundle", "--builder-server"]
 
 FROM $NODE_BASE AS node-builder
 COPY environments/builders/node/build /usr/local/bin/
-RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY environments/builders/server.sh /builder
+RUN chmod 755 /builder /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
 COPY --from=build /fission-bundle /usr/local/bin/
 ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
 USER 65532:65532
@@ -102,7 +104,8 @@ ENTRYPOINT ["fission-bundle", "--builder-server"]
 
 FROM $BINARY_BASE AS binary-builder
 COPY environments/builders/binary/build /usr/local/bin/
-RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY environments/builders/server.sh /builder
+RUN chmod 755 /builder /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
 COPY --from=build /fission-bundle /usr/local/bin/
 ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
 USER 65532:65532
@@ -120,7 +123,8 @@ RUN mkdir -p /out/usr/local/go && cd "$(go env GOROOT)" && cp -RL VERSION go.env
 FROM $BINARY_BASE AS go-builder
 COPY --from=go-toolchain /out /
 COPY environments/builders/go/build /usr/local/bin/
-RUN chmod 755 /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
+COPY environments/builders/server.sh /builder
+RUN chmod 755 /builder /usr/local/bin/build && ln -s /usr/local/bin/build /build && mkdir -m 1777 /packages
 COPY --from=build /fission-bundle /usr/local/bin/
 ENV HOME=/tmp FISSION_BUILD_CACHE=/tmp/cache FISSION_BUNDLE=/usr/local/bin/fission-bundle
 ENV FISSION_GO_CACHE_SEED=/opt/go-cache PATH=/usr/local/go/bin:$PATH

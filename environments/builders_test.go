@@ -150,6 +150,9 @@ func TestPythonBuilder(t *testing.T) {
 	in.expect(t, get("/"), ok("right"))
 	in.awaitOutput(t, ".pyc matches "+filepath.Join(in.codePath(), "answer.py"))
 
+	source["code/requirements.txt"] = "--no-index\n-e wheels/answer-1.0-py3-none-any.whl\n"
+	build(t, "python", source, path).expectReply(t, plainPython, "", "right")
+
 	source["code/requirements.txt"] = "--no-index\nabsent\n"
 	build(t, "python", source, path).expectFailure(t, "No matching distribution found for absent", "requirements.txt")
 

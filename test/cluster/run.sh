@@ -29,11 +29,18 @@ die() { echo "run.sh: $*" >&2; exit 1; }
 build_images() {
   make --no-print-directory images REGISTRY="$FISSION_TEST_REGISTRY" TAG="$FISSION_TEST_TAG" BUILD_FLAGS=--quiet "$@"
 
-  # A runtime that knows only Fission's protocol, and runs as root, as the stock images do.
+  # A runtime and builder that knows only Fission's protocols, and runs as root, as the stock images do.
   local context
   context=$(mktemp -d)
   CGO_ENABLED=0 GOOS=linux go build -o "$context/plainenv" ./test/cluster/plainenv
-  printf 'FROM scratch\nCOPY plainenv /\nENTRYPOINT ["/plainenv"]\n' >"$context/Dockerfile"
+  cat >"$context/Dockerfile" <<END
+FROM $(image binary-env)
+USER root
+ENV FISSION_SECRETS_DIR= FISSION_CONFIGS_DIR=
+COPY plainenv /
+RUN ln -s /plainenv /builder
+ENTRYPOINT ["/plainenv"]
+END
   docker build --quiet --tag "$(image plain-env)" "$context"
   rm -r "$context"
 }
