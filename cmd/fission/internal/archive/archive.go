@@ -1,20 +1,19 @@
-// Package archive turns the files and URLs that a user names into a package's archives, and back.
+// Package archive is the "fission archive" commands. It also turns the files and URLs that a user
+// names into a package's archives, and back.
 package archive
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"os"
 	"slices"
 	"strings"
 
 	"example.com/fission-bundle/internal/archive"
+	"example.com/fission-bundle/internal/depot"
+	"example.com/fission-bundle/internal/depot/origin"
 	"example.com/fission-bundle/types"
 )
 
@@ -33,137 +32,76 @@ type Input struct {
 // Remote reports whether the input names a URL.
 func (in Input) Remote() bool {
 	return slices.ContainsFunc(in.Paths, func(path string) bool {
-		return strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://")
+		scheme, _, isURL := strings.Cut(path, "://")
+		return isURL && slices.Contains([]string{"http", "https", "fission"}, scheme)
 	})
 }
 
-// Make returns the archive that the input describes.
-func Make(ctx context.Context, in Input) (types.Archive, error) {
+// Make returns the archive that the input describes. If that is too large to be a literal, it
+// sees to it that the store has it.
+func (s Store) Make(ctx context.Context, in Input) (types.Archive, error) {
 	in.Checksum = strings.ToLower(strings.TrimPrefix(in.Checksum, "sha256:"))
 	if in.Remote() {
-		return remote(ctx, in)
+		return s.refer(ctx, in)
 	}
-	var content literal
-	if err := pack(&content, in); err != nil {
+	code, err := gather(ctx, in)
+	if err != nil {
 		return types.Archive{}, err
 	}
-	if sum := sha256.Sum256(content); in.Checksum != "" && in.Checksum != hex.EncodeToString(sum[:]) {
-		return types.Archive{}, fmt.Errorf("the archive's SHA-256 is %x, not the given %s", sum, in.Checksum)
-	}
-	return types.Archive{Type: types.ArchiveLiteral, Literal: content}, nil
-}
-
-// Copy writes out the content of an archive that is not empty.
-func Copy(ctx context.Context, out io.Writer, archive types.Archive) error {
+	defer code.close()
 	switch {
-	case len(archive.Literal) > 0:
-		_, err := out.Write(archive.Literal)
-		return err
-	case archive.URL == "":
-		return fmt.Errorf("the archive is the image %s; fetch it with a registry client", archive.OCI.Image)
+	case in.Checksum != "" && in.Checksum != code.sum:
+		return types.Archive{}, fmt.Errorf("the archive's SHA-256 is %s, not the given %s", code.sum, in.Checksum)
+	case code.size > types.MaxLiteralSize:
+		return depot.Stored(code.sum), s.upload(ctx, code)
 	}
-	sum, err := download(ctx, out, archive.URL)
-	if stored := archive.Checksum.Sum; err == nil && stored != "" && !strings.EqualFold(sum, stored) {
-		return fmt.Errorf("%s has changed: its SHA-256 is %s, and the package expects %s", archive.URL, sum, stored)
-	}
-	return err
+	literal, err := io.ReadAll(code.reader())
+	return types.Archive{Type: types.ArchiveLiteral, Literal: literal}, err
 }
 
-// Describe says in a few words what an archive is. It says nothing of an empty one.
-func Describe(archive types.Archive) string {
-	switch {
-	case archive.Empty():
-		return ""
-	case bytes.HasPrefix(archive.Literal, []byte(zipSignature)):
-		return fmt.Sprintf("zip of %d bytes", len(archive.Literal))
-	case len(archive.Literal) > 0:
-		return fmt.Sprintf("file of %d bytes", len(archive.Literal))
-	case archive.URL != "":
-		return archive.URL
-	}
-	return "image " + archive.OCI.Image
-}
-
-func pack(out io.Writer, in Input) error {
-	if in.Verbatim {
-		return copyCode(out, in.Paths[0])
-	}
-	matches, err := expand(in.Paths)
-	if err != nil {
-		return err
-	}
-	if len(matches) == 1 && isZip(matches[0]) {
-		return copyCode(out, matches[0])
-	}
-	return archive.Pack(out, matches)
-}
-
-func copyCode(out io.Writer, path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a directory; to zip what is in it, use --deploy '%s/*'", path, strings.TrimRight(path, "/"))
-	}
-	size, err := copyFile(out, path)
-	if err == nil && size == 0 {
-		return fmt.Errorf("%s is empty; there is no code to store", path)
-	}
-	return err
-}
-
-func copyFile(out io.Writer, path string) (size int64, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	size, err = io.Copy(out, file)
-	return size, errors.Join(err, file.Close())
-}
-
-// literal gathers an inline archive. It refuses to grow too large, so a huge input fails quickly.
-type literal []byte
-
-func (l *literal) Write(data []byte) (int, error) {
-	if len(*l)+len(data) > types.MaxLiteralSize {
-		return 0, fmt.Errorf("the archive is larger than %d KiB, and uploading larger ones is not supported by this version; "+
-			"leave out files that the function does not need", types.MaxLiteralSize>>10)
-	}
-	*l = append(*l, data...)
-	return len(data), nil
-}
-
-func remote(ctx context.Context, in Input) (types.Archive, error) {
+// refer returns the archive at a URL, with its checksum unless the user declines that.
+func (s Store) refer(ctx context.Context, in Input) (types.Archive, error) {
 	if len(in.Paths) > 1 {
 		return types.Archive{}, errors.New("a URL is a whole archive, and cannot be combined with other URLs or files")
 	}
-	archive := types.Archive{Type: types.ArchiveURL, URL: in.Paths[0]}
-	if in.Checksum == "" && !in.Unverified {
-		var err error
-		if in.Checksum, err = download(ctx, io.Discard, archive.URL); err != nil {
-			return archive, fmt.Errorf("%w; to store the URL without downloading it, give its checksum or --insecure", err)
+	made := types.Archive{Type: types.ArchiveURL, URL: in.Paths[0], Checksum: types.Checksum{Sum: in.Checksum}}
+	id, outside, err := depot.Locate(made)
+	switch {
+	case err != nil:
+		return made, err
+	case outside == "":
+		return depot.Stored(id), s.require(ctx, id)
+	case id == "" && in.Unverified:
+		return made, nil
+	case id == "":
+		code, err := download(ctx, outside, "")
+		if err != nil {
+			return made, fmt.Errorf("%w; to store the URL without downloading it, give its checksum or --insecure", err)
 		}
+		defer code.close()
+		if err := code.check(); err != nil {
+			return made, fmt.Errorf("%s: %w", origin.Redact(outside), err)
+		}
+		id = code.sum
 	}
-	if in.Checksum != "" {
-		archive.Checksum = types.Checksum{Type: types.ChecksumSHA256, Sum: in.Checksum}
-	}
-	return archive, nil
+	made.Checksum = depot.Stored(id).Checksum
+	return made, nil
 }
 
-// download copies what is at a URL, and returns its SHA-256.
-func download(ctx context.Context, out io.Writer, url string) (sum string, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return "", err
+// Describe says in a few words what an archive is. It says nothing of an empty one.
+func Describe(code types.Archive) string {
+	_, stored := depot.IDIn(code.URL)
+	switch {
+	case code.Empty():
+		return ""
+	case archive.IsZip(code.Literal):
+		return fmt.Sprintf("zip of %d bytes", len(code.Literal))
+	case len(code.Literal) > 0:
+		return fmt.Sprintf("file of %d bytes", len(code.Literal))
+	case stored:
+		return code.URL
+	case code.URL != "":
+		return fmt.Sprintf("%s, checksum %s", origin.Redact(code.URL), cmp.Or(code.Checksum.Sum, "none"))
 	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s answered %s", request.URL.Redacted(), reply.Status)
-	}
-	digest := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(out, digest), reply.Body); err != nil {
-		return "", fmt.Errorf("cannot download %s: %w", request.URL.Redacted(), err)
-	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
+	return "image " + code.OCI.Image
 }

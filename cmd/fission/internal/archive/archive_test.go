@@ -3,7 +3,6 @@ package archive
 import (
 	"archive/zip"
 	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -41,7 +40,7 @@ func inDirectory(t *testing.T, files map[string]string) {
 
 func literalOf(t *testing.T, in Input) []byte {
 	t.Helper()
-	archive, err := Make(t.Context(), in)
+	archive, err := (Store{}).Make(t.Context(), in)
 	testkit.Must(t, err)
 	return archive.Literal
 }
@@ -118,9 +117,11 @@ func TestALoneZipAndCodeAreStoredAsTheyAre(t *testing.T) {
 }
 
 func TestRefusalsNameTheirCause(t *testing.T) {
-	noise := make([]byte, types.MaxLiteralSize+1)
-	_, _ = rand.Read(noise)
-	inDirectory(t, map[string]string{"a/x": "1", "b/x": "2", "empty": "", "big": string(noise), "loop/f": "1", "loop/up": "-> ../loop"})
+	inDirectory(t, map[string]string{"a/x": "1", "b/x": "2", "empty": "", "loop/f": "1", "loop/up": "-> ../loop",
+		"page.zip": "<html>", "hollow.zip": emptyZipSignature + strings.Repeat("\x00", 18)})
+	whole := literalOf(t, Input{Paths: []string{"a/x"}})
+	testkit.Must(t, os.WriteFile("cut.zip", whole[:len(whole)-9], 0o600))
+	testkit.Must(t, os.WriteFile("escape.zip", bytes.ReplaceAll(literalOf(t, Input{Paths: []string{"loop/f", "page.zip"}}), []byte("page.zip"), []byte("../x.zip")), 0o600))
 	for _, test := range []struct {
 		in   Input
 		want string
@@ -130,14 +131,18 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{Input{Paths: []string{"a/*", "b/*"}}, `a/x and b/x would both be "x"`},
 		{Input{Paths: []string{"empty"}}, "no code to store"},
 		{Input{Paths: []string{"empty"}, Verbatim: true}, "empty is empty"},
-		{Input{Paths: []string{"big"}}, "larger than 256 KiB"},
-		{Input{Paths: []string{"big"}, Verbatim: true}, "larger than 256 KiB"},
+		{Input{Paths: []string{"cut.zip"}}, "cut.zip: the zip is damaged or cut off"},
+		{Input{Paths: []string{"cut.zip"}, Verbatim: true}, "cut.zip: the zip is damaged or cut off"},
+		{Input{Paths: []string{"escape.zip"}}, "leads out of the package"},
+		{Input{Paths: []string{"page.zip"}}, "does not start as a zip does"},
+		{Input{Paths: []string{"hollow.zip"}}, "has no entries"},
+		{Input{Paths: []string{"fission://archives/abc"}}, "fission archive get-url"},
 		{Input{Paths: []string{"a"}, Verbatim: true}, "use --deploy 'a/*'"},
 		{Input{Paths: []string{"loop"}}, "links to a directory that holds it"},
 		{Input{Paths: []string{"a"}, Checksum: "00"}, "not the given 00"},
 		{Input{Paths: []string{"a", "http://127.0.0.1/a.zip"}}, "cannot be combined"},
 	} {
-		if _, err := Make(t.Context(), test.in); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := (Store{}).Make(t.Context(), test.in); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%+v: got %v, want %q", test.in, err, test.want)
 		}
 	}
@@ -158,17 +163,19 @@ func TestAURLIsDownloadedOnlyForItsChecksum(t *testing.T) {
 		{Input{Paths: absent, Checksum: sum.Sum}, sum},
 		{Input{Paths: absent, Unverified: true}, types.Checksum{}},
 	} {
-		got, err := Make(t.Context(), test.in)
+		got, err := (Store{}).Make(t.Context(), test.in)
 		testkit.Must(t, err)
 		if diff := cmp.Diff(types.Archive{Type: types.ArchiveURL, URL: test.in.Paths[0], Checksum: test.want}, got); diff != "" {
 			t.Errorf("%+v (-want +got):\n%s", test.in, diff)
 		}
 	}
-	if _, err := Make(t.Context(), Input{Paths: absent}); err == nil || !strings.Contains(err.Error(), "404") {
+	if _, err := (Store{}).Make(t.Context(), Input{Paths: absent}); err == nil || !strings.Contains(err.Error(), "404") {
 		t.Errorf("a missing URL gave %v", err)
 	}
-	changed := types.Archive{URL: present[0], Checksum: types.Checksum{Sum: "00"}}
-	if err := Copy(t.Context(), io.Discard, changed); err == nil || !strings.Contains(err.Error(), "has changed") {
-		t.Errorf("fetching changed content gave %v", err)
+	store, _ := storeAt(t, http.NotFound)
+	changed := types.Archive{URL: present[0], Checksum: types.Checksum{Sum: strings.Repeat("0", 64)}}
+	var out strings.Builder
+	if err := store.Copy(t.Context(), &out, changed); out.Len() > 0 || !strings.Contains(fmt.Sprint(err), sum.Sum+", not the stated "+changed.Checksum.Sum) {
+		t.Errorf("fetching changed content gave %q and %v", &out, err)
 	}
 }

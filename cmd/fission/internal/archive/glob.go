@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"example.com/fission-bundle/internal/archive"
 )
 
-const zipSignature = "PK\x03\x04"
+const emptyZipSignature = "PK\x05\x06"
 
 // expand returns the paths that the globs match, each once.
 func expand(globs []string) ([]string, error) {
@@ -32,16 +34,21 @@ func expand(globs []string) ([]string, error) {
 	return slices.Compact(paths), nil
 }
 
-func isZip(path string) bool {
+// startOfFile returns enough of a file to tell a zip by, if it is a regular file that can be read.
+func startOfFile(path string) (start []byte, regular bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // Opening a pipe would block.
+		return nil, false // Opening a pipe would block.
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return nil, false
 	}
 	defer func() { _ = file.Close() }()
-	start := make([]byte, len(zipSignature))
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) == zipSignature
+	return startOf(file), true
+}
+
+func startOf(content io.ReaderAt) []byte {
+	start := make([]byte, archive.SignatureSize)
+	n, _ := content.ReadAt(start, 0) // What cannot be read is no zip.
+	return start[:n]
 }

@@ -52,7 +52,7 @@ func printCode(ctx context.Context, call *command.Call) error {
 	}
 	for _, code := range []types.Archive{pkg.Spec.Deployment, pkg.Spec.Source} {
 		if !code.Empty() {
-			return archive.Copy(ctx, call.Out, code)
+			return archive.StoreOf(call).Copy(ctx, call.Out, code)
 		}
 	}
 	return fmt.Errorf("package %q holds no code; give it some with 'fission fn update --code'", pkg.Name)

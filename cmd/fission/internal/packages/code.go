@@ -36,7 +36,7 @@ type Code struct {
 	buildCommand       *string
 }
 
-// ReadCode reads the files that CodeFlags name.
+// ReadCode reads the files that CodeFlags name, and uploads an archive that is too large for a package.
 func ReadCode(ctx context.Context, call *command.Call) (code Code, err error) {
 	flags := call.Flags
 	source := archive.Input{Paths: flags.StringSlice("src"), Checksum: flags.String("srcchecksum"), Unverified: flags.Bool("insecure")}
@@ -50,10 +50,10 @@ func ReadCode(ctx context.Context, call *command.Call) (code Code, err error) {
 	case deploymentFlag == "code", deploymentFlag == "package":
 		deployment.Paths, deployment.Verbatim = []string{flags.String(deploymentFlag)}, true
 	}
-	if code.source, err = read(ctx, "src", "srcchecksum", source); err != nil {
+	if code.source, err = read(ctx, call, "src", "srcchecksum", source); err != nil {
 		return code, err
 	}
-	if code.deployment, err = read(ctx, deploymentFlag, "deploychecksum", deployment); err != nil {
+	if code.deployment, err = read(ctx, call, deploymentFlag, "deploychecksum", deployment); err != nil {
 		return code, err
 	}
 	if deploymentFlag == "oci" {
@@ -84,14 +84,14 @@ func chooseDeploymentFlag(call *command.Call) (chosen string, err error) {
 	return chosen, nil
 }
 
-func read(ctx context.Context, flag, checksumFlag string, input archive.Input) (*types.Archive, error) {
+func read(ctx context.Context, call *command.Call, flag, checksumFlag string, input archive.Input) (*types.Archive, error) {
 	if len(input.Paths) == 0 {
 		if input.Checksum != "" {
 			return nil, command.Usagef("--%s needs the file or URL that it is the checksum of", checksumFlag)
 		}
 		return nil, nil
 	}
-	made, err := archive.Make(ctx, input)
+	made, err := archive.StoreOf(call).Make(ctx, input)
 	switch {
 	case flag == "package" && errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("--package takes a file, as --code does: %w; a stored package is named by --pkg", err)

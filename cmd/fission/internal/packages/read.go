@@ -2,9 +2,7 @@ package packages
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -106,13 +104,5 @@ func save(ctx context.Context, call *command.Call, part string, choose func(type
 	if chosen.Empty() {
 		return fmt.Errorf("package %q has no %s archive; 'fission pkg info' shows what it has", pkg.Name, part)
 	}
-	path := call.Flags.String("output")
-	if path == "" || path == "-" {
-		return archive.Copy(ctx, call.Out, chosen)
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(archive.Copy(ctx, file, chosen), file.Close())
+	return archive.StoreOf(call).Save(ctx, call.Out, call.Flags.String("output"), chosen)
 }

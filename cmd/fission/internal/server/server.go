@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strings"
 	"time"
 
@@ -62,10 +61,9 @@ func Find(ctx context.Context, choice Choice, getenv func(string) string) (*Serv
 
 // Explain adds the remedy to an error that came of not getting through to the server.
 func (s *Server) Explain(err error) error {
-	_, download := errors.AsType[*url.Error](err) // The REST client never returns one.
 	network, ok := errors.AsType[*net.OpError](err)
 	switch {
-	case ok && network.Op == "dial" && !download && s.ifUnreachable != "":
+	case ok && network.Op == "dial" && s.ifUnreachable != "":
 		return fmt.Errorf("%w\n%s", err, s.ifUnreachable)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s refused the request: %s", s.Platform.URL(), s.ifRefused)
