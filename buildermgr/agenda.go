@@ -34,6 +34,13 @@ func (m *Manager) workThroughAgenda(term context.Context, builds *sync.WaitGroup
 	m.mu.Lock()
 	keys := slices.Clone(m.agenda)
 	m.mu.Unlock()
+	read := map[*types.Environment]variables{}
+	variablesOf := func(env *types.Environment) variables {
+		if _, known := read[env]; !known {
+			read[env] = readVariables(term, m.config.Client, env)
+		}
+		return read[env]
+	}
 	for _, key := range keys {
 		m.mu.Lock()
 		seen, running := m.packages[key], m.builds[key]
@@ -42,7 +49,7 @@ func (m *Manager) workThroughAgenda(term context.Context, builds *sync.WaitGroup
 		if running != nil && (seen == nil || !running.owns(seen.current())) {
 			wake(running.doubted)
 		} else if running == nil && seen != nil {
-			done = m.attend(term, key, seen, builds)
+			done = m.attend(term, seen, variablesOf, builds)
 		}
 		m.mu.Lock()
 		if done && m.packages[key] == seen && (running == nil || m.builds[key] == running) {
@@ -57,14 +64,21 @@ func (m *Manager) workThroughAgenda(term context.Context, builds *sync.WaitGroup
 
 // attend takes the next step for a package that has no build running here. It reports whether the
 // package can leave the agenda. A state that is out of date does no harm: its write is a conflict.
-func (m *Manager) attend(term context.Context, key mirror.Key, seen *sighting, builds *sync.WaitGroup) (done bool) {
+func (m *Manager) attend(term context.Context, seen *sighting, variablesOf func(*types.Environment) variables, builds *sync.WaitGroup) (done bool) {
+	key := mirror.Key{Namespace: seen.stored.Namespace, Name: seen.stored.Name}
 	m.mu.Lock()
 	env := m.environments[mirror.Key{Namespace: key.Namespace, Name: seen.stored.Spec.Environment.Name}]
 	hasRoom := len(m.builds) < m.config.MaxBuilds
 	m.mu.Unlock()
 	pkg := *seen.current()
 	pkg.Status = *pkg.Status.DeepCopy()
-	begun := decide(&pkg, env, hasRoom)
+	var given variables
+	obstacle := buildstate.Obstacle(&pkg, env)
+	if obstacle == nil && hasRoom && buildstate.Unfinished(&pkg) {
+		given = variablesOf(env)
+		obstacle = given.failure
+	}
+	begun := decide(&pkg, obstacle, hasRoom)
 
 	if !equality.Semantic.DeepEqual(pkg.Status, seen.stored.Status) {
 		if _, err := m.config.Client.Packages(key.Namespace).UpdateStatus(term, &pkg); err != nil {
@@ -76,7 +90,8 @@ func (m *Manager) attend(term context.Context, key mirror.Key, seen *sighting, b
 		}
 	}
 	if begun {
-		b := &build{Config: &m.config, pkg: &pkg, env: env, doubted: make(chan struct{}, 1)}
+		b := &build{Config: &m.config, pkg: &pkg, env: env, variables: given.values, doubted: make(chan struct{}, 1)}
+		b.output.secrets = given.secrets
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.builds[key] = b
@@ -93,11 +108,9 @@ func (m *Manager) attend(term context.Context, key mirror.Key, seen *sighting, b
 
 // decide moves a package's status on, and reports whether its build is to begin. One that is said
 // to be running was left so by a manager that has died.
-func decide(pkg *types.Package, env *types.Environment, hasRoom bool) (begun bool) {
-	if !buildstate.Unfinished(pkg) {
-		return false
-	}
-	switch obstacle := buildstate.Obstacle(pkg, env); {
+func decide(pkg *types.Package, obstacle error, hasRoom bool) (begun bool) {
+	switch {
+	case !buildstate.Unfinished(pkg):
 	case pkg.Status.Build.Attempts >= maxAttempts:
 		buildstate.Fail(pkg, fmt.Sprintf("the builder manager died %d times during this build, which may be the cause, as by using up the memory; "+
 			"try again with: fission pkg rebuild %s", maxAttempts, buildstate.Flags(pkg)))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/fission-bundle/internal/buildstate"
+	"example.com/fission-bundle/internal/redact"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
 )
@@ -25,8 +26,9 @@ var errSuperseded = errors.New("the package no longer wants this build")
 type build struct {
 	*Config
 	// pkg and env are as they were when it began.
-	pkg *types.Package
-	env *types.Environment
+	pkg       *types.Package
+	env       *types.Environment
+	variables map[string]string
 	// doubted has it ask the store whether it is still wanted. The mirror may lag behind its beginning.
 	doubted chan struct{}
 	output  transcript
@@ -59,7 +61,7 @@ func (b *build) run(term context.Context) {
 		defer cancel()
 		err = b.amend(ctx, buildstate.Request)
 	default:
-		cause := b.output.conceal(failure.Error())
+		cause := redact.Text(failure.Error(), b.output.secrets)
 		log.Info("a build has failed", "cause", cause)
 		err = b.amend(term, func(pkg *types.Package) { buildstate.Fail(pkg, cause) })
 	}
@@ -110,7 +112,7 @@ func (b *build) report(ctx context.Context) error {
 
 // produce runs the command, and stores what it has made.
 func (b *build) produce(ctx context.Context) (deployment types.Archive, err error) {
-	job := runner.Job{Environment: b.env, Package: b.pkg.Name, Source: b.pkg.Spec.Source, Log: &b.output}
+	job := runner.Job{Environment: b.env, Package: b.pkg.Name, Source: b.pkg.Spec.Source, Variables: b.variables, Log: &b.output}
 	if job.Command, err = buildstate.Command(b.pkg, b.env); err != nil {
 		return deployment, err
 	}

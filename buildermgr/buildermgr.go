@@ -26,6 +26,8 @@ type Config struct {
 	Archives archives
 	// Campaign, if set, calls lead for each time that this manager is the one of several to build.
 	Campaign func(ctx context.Context, lead func(term context.Context))
+	// EnvironmentChanged, if set, gets each state of each environment, and nil for none. It must not block.
+	EnvironmentChanged func(mirror.Key, *types.Environment)
 	// MaxBuilds is how many builds may run at once, and Timeout how long each.
 	MaxBuilds int
 	Timeout   time.Duration
@@ -77,6 +79,9 @@ func (m *Manager) Run(ctx context.Context) error {
 }
 
 func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
+	if m.config.EnvironmentChanged != nil {
+		m.config.EnvironmentChanged(key, env)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.environments[key] = env; env == nil {

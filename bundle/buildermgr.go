@@ -7,13 +7,18 @@ import (
 )
 
 func (b *bundle) wireBuilderManager(ctx context.Context) (err error) {
-	if !b.runs(BuilderManager) || b.cluster != nil {
+	if !b.runs(BuilderManager) {
 		return nil
 	}
 	config := buildermgr.Config{
 		Client: b.client, Mirror: b.mirror, Archives: b.archives, MaxBuilds: b.MaxBuilds, Timeout: b.BuildTimeout, Log: b.Log,
 	}
-	if config.Builder, err = b.processBuilder(ctx); err != nil {
+	if b.cluster != nil {
+		err = b.buildInPods(&config)
+	} else {
+		config.Builder, err = b.processBuilder(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	b.addInstant("buildermgr", buildermgr.New(config).Run)

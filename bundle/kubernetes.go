@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/fission-bundle/buildermgr"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/election"
 	"example.com/fission-bundle/internal/kube"
@@ -21,6 +22,8 @@ import (
 const (
 	// poolManagerLease is held by the elected pool manager, under the address of its internal listener.
 	poolManagerLease = "fission-poolmgr"
+	// builderManagerLease is that of the builder manager.
+	builderManagerLease = "fission-buildermgr"
 	// maxStartingPods is far above a machine's limit, since pods start on many nodes.
 	maxStartingPods = 32
 )
@@ -63,18 +66,37 @@ func (b *bundle) joinCluster(ctx context.Context) (err error) {
 
 // runPods makes a pool manager one of those that take turns at running a cluster's pods.
 func (b *bundle) runPods(config *poolmgr.Config) error {
-	k := b.Kubernetes
-	config.MaxStarting = maxStartingPods
-	config.Runner = pod.New(pod.Config{Cluster: b.cluster, Namespaces: k.Namespaces, Key: b.roleToken, Log: b.Log, Images: pod.Images{
-		Registry: k.ImageRegistry, Tag: cmp.Or(k.ImageTag, "dev"), Fetcher: k.FetcherImage, PullSecrets: k.ImagePullSecrets,
-		PullPolicy:        cmp.Or(corev1.PullPolicy(k.ImagePullPolicy), corev1.PullIfNotPresent),
-		FetcherPullPolicy: cmp.Or(corev1.PullPolicy(k.FetcherImagePullPolicy), corev1.PullIfNotPresent),
-	}})
+	config.MaxStarting, config.Runner = maxStartingPods, pod.New(b.podConfig())
 	address, err := b.advertisedAddress()
 	config.Campaign = func(ctx context.Context, lead func(context.Context, []byte) []byte) {
 		b.election.Campaign(ctx, address, lead)
 	}
 	return err
+}
+
+// buildInPods makes a builder manager one of those that take turns at running a cluster's builds.
+func (b *bundle) buildInPods(config *buildermgr.Config) error {
+	builder, vote := pod.NewBuilder(b.podConfig()), election.New(b.cluster, builderManagerLease, b.Log)
+	b.addInstant("buildermgr election", vote.Run)
+	address, err := b.advertisedAddress()
+	config.Builder, config.EnvironmentChanged = builder, builder.Review
+	config.Campaign = func(ctx context.Context, lead func(context.Context)) {
+		vote.Campaign(ctx, address, func(term context.Context, _ []byte) []byte {
+			defer builder.TakeOver(term)()
+			lead(term)
+			return nil
+		})
+	}
+	return err
+}
+
+func (b *bundle) podConfig() pod.Config {
+	k := b.Kubernetes
+	return pod.Config{Cluster: b.cluster, Namespaces: k.Namespaces, Key: b.roleToken, Log: b.Log, Images: pod.Images{
+		Registry: k.ImageRegistry, Tag: cmp.Or(k.ImageTag, "dev"), Fetcher: k.FetcherImage, PullSecrets: k.ImagePullSecrets,
+		PullPolicy:        cmp.Or(corev1.PullPolicy(k.ImagePullPolicy), corev1.PullIfNotPresent),
+		FetcherPullPolicy: cmp.Or(corev1.PullPolicy(k.FetcherImagePullPolicy), corev1.PullIfNotPresent),
+	}}
 }
 
 // advertisedAddress is where other pods reach the internal listener. If that is bound to every

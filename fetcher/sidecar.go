@@ -31,18 +31,25 @@ type server struct {
 	released chan struct{}
 	release  func()
 
+	// building is held for the length of a build, which has the shared directory to itself.
+	building sync.Mutex
+
 	mu    sync.Mutex
 	state sidecar.State
 }
 
-// Sidecar returns the handler of a fetcher that runs beside its runtime, in a pod.
+// Sidecar returns the handler of a fetcher that runs beside its runtime or its builder, in a pod.
 func Sidecar(settings sidecar.Settings, log *slog.Logger) http.Handler {
 	s := &server{Settings: settings, log: log, released: make(chan struct{})}
 	s.release = sync.OnceFunc(func() { close(s.released) })
 	mux := http.NewServeMux()
 	mux.Handle("GET "+sidecar.StatePath, s.guard(s.tellState))
 	mux.Handle("GET "+sidecar.ListeningPath, s.guard(s.awaitListening))
-	mux.Handle("POST "+sidecar.SpecializePath, s.guard(s.specializeOnce))
+	if settings.Builds {
+		mux.Handle("POST "+sidecar.BuildPath, s.guard(s.build))
+	} else {
+		mux.Handle("POST "+sidecar.SpecializePath, s.guard(s.specializeOnce))
+	}
 	mux.Handle("POST "+sidecar.ReleasePath, s.guard(func(http.ResponseWriter, *http.Request) error {
 		s.release()
 		return nil
@@ -57,7 +64,7 @@ func (s *server) guard(handler httpapi.Func) http.Handler {
 	return httpapi.Handle(s.log, func(w http.ResponseWriter, r *http.Request) error {
 		// The time that comparing digests takes tells nothing of the token.
 		if sidecar.Digest(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) != s.TokenDigest {
-			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, "only the pool manager may call a fetcher")
+			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, "only the manager that made a pod may call its fetcher")
 		}
 		return handler(w, r)
 	})

@@ -13,7 +13,12 @@ const shellSyntax = ";|&`$()<>\n"
 
 // Command returns the program that builds a package, and its arguments.
 func Command(pkg *types.Package, env *types.Environment) ([]string, error) {
-	line := cmp.Or(strings.TrimSpace(pkg.Spec.BuildCommand), strings.TrimSpace(env.Spec.Builder.Command), "/build")
+	return Split(cmp.Or(strings.TrimSpace(pkg.Spec.BuildCommand), env.Spec.Builder.Command))
+}
+
+// Split returns the words of a build command, or of the default one.
+func Split(line string) ([]string, error) {
+	line = cmp.Or(strings.TrimSpace(line), "/build")
 	if i := strings.IndexAny(line, shellSyntax); i >= 0 {
 		return nil, fmt.Errorf("the build command %q has %q in it, but no shell runs it; put it in a script, and give --buildcmd ./build.sh",
 			line, line[i:i+1])

@@ -22,6 +22,9 @@ type Job struct {
 	// Source is a literal, or a link to the storage role.
 	Source  types.Archive
 	Command []string
+	// Variables are those that the builder's container takes from secrets and config maps. A pod
+	// gets them from its kubelet, but is replaced when they change.
+	Variables map[string]string
 	// Log receives the command's output, as early as the builder can tell it.
 	Log io.Writer
 	// Deliver stores the deployment archive.

@@ -1,5 +1,5 @@
-// Package sidecar is the protocol between the pool manager and the fetcher in a pod. Both sides
-// ignore fields that they do not know, so they can be of different releases.
+// Package sidecar is the protocol between the fetcher in a pod and the manager that made the pod.
+// Both sides ignore fields that they do not know, so they can be of different releases.
 package sidecar
 
 import (
@@ -19,6 +19,8 @@ type Settings struct {
 	RuntimePort int `json:"runtimePort"`
 	// CodeRoot is empty beside an image that holds its own code, and so is asked to load none.
 	CodeRoot string `json:"codeRoot,omitempty"`
+	// Builds is set beside a builder. RuntimePort is then its port, and CodeRoot its shared directory.
+	Builds bool `json:"builds,omitempty"`
 	// TokenDigest is the Digest of the one token that the fetcher accepts.
 	TokenDigest string `json:"tokenDigest"`
 }
@@ -31,6 +33,8 @@ const (
 	ListeningPath = "/fetcher/v1/listening"
 	// SpecializePath takes a POST of a runner.Specialization, and answers with an Outcome.
 	SpecializePath = "/fetcher/v1/specialize"
+	// BuildPath takes a POST of a BuildRequest, and answers with BuildEvents, one a line.
+	BuildPath = "/fetcher/v1/build"
 	// ReleasePath takes a POST when no router has a lease on the pod any more.
 	ReleasePath = "/fetcher/v1/release"
 	// DrainedPath answers a GET when the runtime may be stopped. It is the containers' preStop hook.

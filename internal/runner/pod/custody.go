@@ -42,6 +42,8 @@ const (
 type custody struct {
 	*Runner
 	ctx context.Context
+	// managedBy is the label's value on its pods, and program is what messages call their first container.
+	managedBy, program string
 
 	mu        sync.Mutex
 	instances map[mirror.Key]*instance
@@ -51,7 +53,7 @@ type custody struct {
 
 // Adopt implements [runner.Runner].
 func (r *Runner) Adopt(ctx context.Context) ([]runner.Survivor, error) {
-	c := &custody{Runner: r, ctx: ctx, instances: map[mirror.Key]*instance{}, adopting: true}
+	c := &custody{Runner: r, ctx: ctx, managedBy: kube.ManagedBy, program: "runtime", instances: map[mirror.Key]*instance{}, adopting: true}
 	r.custody.Store(c)
 	if err := c.watch(); err != nil {
 		return nil, err
@@ -85,7 +87,7 @@ func (c *custody) watch() error {
 	}
 	var feeds []*mirror.Feed
 	for _, namespace := range namespaces {
-		feed := mirror.NewFeed("Pod", &corev1.Pod{}, c.config.Cluster.Pods(namespace).Source(kube.ManagedByLabel+"="+kube.ManagedBy, ""), c.see)
+		feed := mirror.NewFeed("Pod", &corev1.Pod{}, c.config.Cluster.Pods(namespace).Source(kube.ManagedByLabel+"="+c.managedBy, ""), c.see)
 		feed.Dispensable = len(namespaces) > 1
 		feeds = append(feeds, feed)
 		go feed.Run(c.ctx, c.config.Log)

@@ -29,6 +29,14 @@ func (i Images) resolve(image string) string {
 	return image
 }
 
+// resolveBuilder is resolve for the name of a builder.
+func (i Images) resolveBuilder(image string) string {
+	if language := runner.BuiltIn(image); language != "" {
+		return i.named(language + "-builder")
+	}
+	return image
+}
+
 func (i Images) fetcher() string { return cmp.Or(i.Fetcher, i.named("fission-bundle")) }
 
 func (i Images) named(name string) string {

@@ -107,13 +107,13 @@ func (i *instance) awaitReady(ctx context.Context, stalled func(error)) error {
 			}
 		case <-ctx.Done():
 			if i.alive.Err() != nil {
-				return fmt.Errorf("the runtime did not start: %w", i.Wait())
+				return fmt.Errorf("the %s did not start: %w", i.program, i.Wait())
 			} else if i.noticed.Err() != nil {
-				return errors.New("the runtime did not start: its pod was deleted")
+				return fmt.Errorf("the %s did not start: its pod was deleted", i.program)
 			} else if why := whyItWaits(pod, math.MaxInt64); why != nil {
 				return why
 			}
-			return fmt.Errorf("the runtime did not start: %w", context.Cause(ctx))
+			return fmt.Errorf("the %s did not start: %w", i.program, context.Cause(ctx))
 		}
 	}
 }

@@ -63,7 +63,7 @@ func whyItWaits(pod *corev1.Pod, age time.Duration) error {
 	case age < slowStart:
 		return nil
 	case isReady(pod):
-		return fmt.Errorf("its pod runs, but nothing listens on port %d, or the pool manager cannot reach the pod's port %d",
+		return fmt.Errorf("its pod runs, but nothing listens on port %d, or the platform cannot reach the pod's port %d",
 			settings.RuntimePort, settings.Port)
 	}
 	return fmt.Errorf("its pod is still not ready; see: kubectl describe pod --namespace %s %s", pod.Namespace, pod.Name)

@@ -15,7 +15,6 @@ import (
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/workshop"
-	"example.com/fission-bundle/types"
 )
 
 // cacheLifetime is how long the cache of an environment that builds nothing is kept.
@@ -52,7 +51,7 @@ func (b *Builder) caches() string { return filepath.Join(b.Cache, "builds") }
 func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 	dir := filepath.Join(b.scratch.dir, "build-"+uniqueID())
 	defer func() { _ = removeTree(dir) }() // The next start of the bundle removes what is left.
-	spec, err := b.specFor(ctx, job.Environment, dir)
+	spec, err := b.specFor(ctx, job, dir)
 	if err != nil {
 		return err
 	}
@@ -95,7 +94,8 @@ func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 }
 
 // specFor describes the builds of an environment: their tools, cache and variables.
-func (b *Builder) specFor(ctx context.Context, env *types.Environment, dir string) (*sandbox.Spec, error) {
+func (b *Builder) specFor(ctx context.Context, job runner.Job, dir string) (*sandbox.Spec, error) {
+	env := job.Environment
 	name := builtInName(env.Spec.Builder.Image, "-builder")
 	if name == "" || name == "static" {
 		return nil, fmt.Errorf("image %q is none of the built-in builders, and only those run outside a cluster; use node, python, go or binary",
@@ -118,6 +118,9 @@ func (b *Builder) specFor(ctx context.Context, env *types.Environment, dir strin
 		spec.Variables = append(spec.Variables, "FISSION_BUNDLE="+b.mountBundle(spec))
 	} else if name == "go" {
 		return nil, fmt.Errorf("the Go builder cannot start: %w", errNoBundle)
+	}
+	for name, value := range job.Variables {
+		spec.Variables = append(spec.Variables, name+"="+value)
 	}
 	container := env.Spec.Builder.Container
 	if spec.Variables = append(spec.Variables, statedVariables(container)...); container != nil {

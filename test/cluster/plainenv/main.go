@@ -2,7 +2,7 @@
 // has no route for health, takes load requests at any time, and closes idle connections.
 //
 // A function's code is the text that it answers with. With -serve, it is an image that is a
-// function in itself.
+// function in itself. Under the name builder, it stands for a stock builder in the same way.
 package main
 
 import (
@@ -18,6 +18,9 @@ import (
 )
 
 func main() {
+	if filepath.Base(os.Args[0]) == "builder" {
+		log.Fatal(serveBuilds(os.Args[1]))
+	}
 	port := flag.String("port", "8888", "the port to listen on")
 	text := flag.String("serve", "", "answer with this text, with $VARIABLES expanded, and load nothing")
 	flag.Parse()
