@@ -38,7 +38,8 @@ func (s *server) build(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		end.Error = fmt.Sprintf("%.4000s", err)
 	}
-	end.Reusable = !errors.Is(err, errNoBuilder) && s.clearSharedDir(r.Context())
+	end.Lost = errors.Is(err, errNoBuilder)
+	end.Reusable = !end.Lost && s.clearSharedDir(r.Context())
 	s.building.Unlock()                                    // Before the end is told, since the next build may follow at once.
 	_ = events{w}.send(sidecar.BuildEvent{End: &end}, nil) // A caller that has left cannot be told.
 	return nil

@@ -17,7 +17,7 @@ import (
 // maxBuilderReply bounds a reply that has a whole log in it.
 const maxBuilderReply = 64 << 20
 
-var errNoBuilder = errors.New("the builder did not answer as Fission's protocol has it")
+var errNoBuilder = errors.New("no reply by Fission's builder protocol")
 
 // callBuilder runs a command on the source, and returns the name of its output.
 func (s *server) callBuilder(ctx context.Context, command string, log func([]byte)) (artifact string, err error) {

@@ -37,12 +37,14 @@ type BuildEvent struct {
 type BuildEnd struct {
 	// Error voids any data that has come.
 	Error string `json:"error,omitempty"`
+	// Lost says that the error is the builder's failure to answer.
+	Lost bool `json:"lost,omitempty"`
 	// Reusable says that nothing of the build is left in the shared directory, and the builder is well.
 	Reusable bool `json:"reusable,omitempty"`
 }
 
-// ErrCutOff is the error for a build whose fetcher has not told its end.
-var ErrCutOff = errors.New("the builder's pod stopped answering")
+// ErrCutOff is the error for a build whose fetcher or builder has not told its end.
+var ErrCutOff = errors.New("the builder's pod did not answer")
 
 // Build runs a job, and reports whether the pod can take another.
 func (c Client) Build(ctx context.Context, job runner.Job) (reusable bool, err error) {
@@ -88,7 +90,9 @@ func (s *buildStream) advance() error {
 			s.left = event.Data
 		default:
 			s.reusable.Store(event.End.Reusable)
-			if s.end = io.EOF; event.End.Error != "" {
+			if s.end = io.EOF; event.End.Lost {
+				s.end = fmt.Errorf("%w: %s", ErrCutOff, event.End.Error)
+			} else if event.End.Error != "" {
 				s.end = errors.New(event.End.Error)
 			}
 		}

@@ -24,6 +24,7 @@ func create(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	packages.Link(fn, pkg)
+	suitStatic(ctx, call, fn)
 	if err := resource.Validate(fn); err != nil {
 		return err
 	}
