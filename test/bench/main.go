@@ -36,7 +36,7 @@ type measurement func(dir string) ([]result, error)
 func main() {
 	onCluster := flag.Bool("cluster", false, "measure on the cluster that test/cluster/run.sh provides")
 	flag.Parse()
-	programs, measurements := []string{"node", "nginx", "wrk"}, []measurement{coldStart, bursts, routerCost}
+	programs, measurements := []string{"node", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive}
 	if *onCluster {
 		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
 	}

@@ -32,6 +32,7 @@ import (
 //	[!] http [OPTIONS] METHOD TARGET   calls the router, or a URL; ! expects a status of 400 or more
 //	[!] api [OPTIONS] METHOD TARGET    the same for the apiserver, with the token
 //	[!] eventually REGEXP PROGRAM...   repeats a program until its stdout matches, or no longer does
+//	zip unix|dos|cut OUT NAME=FILE...  makes a zip with modes, without, or cut off; FILE may be ->TARGET or BULK
 //
 // The body of a reply is on stdout; its status line and headers are on stderr. The options are
 // -H 'Name: value', -d BODY and -f FILE. $EXAMPLES is the examples directory.
@@ -69,6 +70,7 @@ func scripts(t *testing.T, onCluster bool) testscript.Params {
 			"need":       needCommand,
 			"bundle":     bundleCommand,
 			"eventually": eventuallyCommand,
+			"zip":        zipCommand,
 			"http":       func(ts *testscript.TestScript, neg bool, args []string) { call(ts, neg, "ROUTER", args) },
 			"api": func(ts *testscript.TestScript, neg bool, args []string) {
 				call(ts, neg, "APISERVER", append([]string{"-H", "Authorization: Bearer " + ts.Getenv("TOKEN")}, args...))

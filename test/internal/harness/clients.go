@@ -20,11 +20,16 @@ type Client struct {
 	Bin string
 }
 
-// Fission runs the CLI against the apiserver, and returns what it printed.
-func (c *Client) Fission(args ...string) (string, error) {
+// Command returns a command of the CLI against the apiserver.
+func (c *Client) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(c.Bin, "fission"), args...)
 	cmd.Env = []string{"FISSION_URL=" + c.APIServer, "FISSION_TOKEN=" + c.Token} // With no HOME, it has no kubeconfig.
-	output, err := cmd.CombinedOutput()
+	return cmd
+}
+
+// Fission runs a Command, and returns what it printed.
+func (c *Client) Fission(args ...string) (string, error) {
+	output, err := c.Command(args...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("fission %q: %w\n%s", args, err, output)
 	}

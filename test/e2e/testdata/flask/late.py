@@ -1,0 +1,4 @@
+def main():
+    from flask import request
+
+    return request.args["name"]
