@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -137,11 +137,25 @@ func (f *flaskSupply) install(ctx context.Context, python installation) error {
 	if err := f.run(ctx, spec); err != nil {
 		return explainPip(err, strings.ToValidUTF8(output.String(), ""))
 	}
-	if err := os.MkdirAll(f.Cache, 0o700); err != nil {
+	installed := filepath.Join(dir, "flask")
+	if err := errors.Join(syncFiles(installed), os.MkdirAll(f.Cache, 0o700)); err != nil {
 		return err
 	}
-	syscall.Sync() // It is installed only once, so a loss of power must not leave empty files.
-	return os.Rename(filepath.Join(dir, "flask"), f.home(python))
+	return os.Rename(installed, f.home(python))
+}
+
+// syncFiles is for a tree that is written only once, so that a loss of power leaves no file in it empty.
+func syncFiles(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(file.Sync(), file.Close())
+	})
 }
 
 func explainPip(err error, output string) error {

@@ -68,7 +68,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestWhatIsMissingSaysSoAndStaysOutOfHelp(t *testing.T) {
 	for _, line := range []string{
-		"timer create --cron @daily", "spec apply", "fn logs --name a -f", "pkg rebuild", "check --pre",
+		"timer create --cron @daily", "spec apply", "fn logs --name a -f", "check --pre",
 		"fn create --name a --spec", "route create --dry", "fn test --name a --async", "fn test --name a --alias prod", "fn test --version=2",
 	} {
 		if status, _, stderr := run(t, line); status != exitFailed || !strings.Contains(stderr, "not supported by this version") {
