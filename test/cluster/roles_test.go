@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/test/internal/cluster"
 	"example.com/fission-bundle/test/internal/harness"
+	"example.com/fission-bundle/types"
 )
 
 func (p platform) rollOut(deployment string) {
@@ -37,9 +39,21 @@ func (p platform) upgrade(values ...string) {
 	p.replacing("app.kubernetes.io/name=fission-bundle", func() { testkit.Must(p.t, p.Upgrade(values...)) })
 }
 
-func (p platform) scalePoolManager(replicas string) {
+func (p platform) scale(deployment, replicas string) {
 	p.t.Helper()
-	p.kubectl("scale", "-n", cluster.Namespace, "deployment/poolmgr", "--replicas", replicas)
+	p.kubectl("scale", "-n", cluster.Namespace, "deployment/"+deployment, "--replicas", replicas)
+}
+
+func (p platform) scalePoolManager(replicas string) { p.scale("poolmgr", replicas) }
+
+// deployLarge is deploy with code that only the storage role can hold.
+func (p platform) deployLarge(name string) string {
+	p.t.Helper()
+	probe, err := os.ReadFile("testdata/probe.js")
+	testkit.Must(p.t, err)
+	p.fission("fn", "create", "--name", name, "--env", "node", "--url", "/"+name, "--method", "POST",
+		"--code", p.file("large.js", string(probe)+"//"+strings.Repeat("x", types.MaxLiteralSize)))
+	return p.Router + "/" + name
 }
 
 func (p platform) stopPoolManager() {
@@ -205,6 +219,16 @@ func TestAPodThatFellUnreadyBetweenLeadersIsReplaced(t *testing.T) {
 	post(url).answer(t)
 }
 
+func TestAColdStartWaitsForTheStorageRole(t *testing.T) {
+	p := useNode(t)
+	url := p.deployLarge("large")
+	p.t.Cleanup(func() { p.scale("storage", "1") })
+	p.replacing("fission.io/storage", func() { p.scale("storage", "0") })
+	post(p.deploy("small")).answer(t)
+	p.scale("storage", "1")
+	post(url).answer(t)
+}
+
 func TestADeletedNamespaceHarmsNoOther(t *testing.T) {
 	p := useNode(t)
 	t.Cleanup(func() {
@@ -232,9 +256,11 @@ func (p platform) reinstall(values ...string) {
 func TestOnePodRunsAllRolesOnWhatAnUninstallHasKept(t *testing.T) {
 	p := useNode(t)
 	post(p.deploy("kept", "--concurrency", "1")).answer(t)
+	p.deployLarge("large")
 	p.reinstall("layout=single")
 	t.Cleanup(func() { p.reinstall() })
 	testkit.Same(t, "the platform's pods, with that of storage", len(p.pods(cluster.Namespace, "app.kubernetes.io/name=fission-bundle")), 2)
+	post(p.Router + "/large").answer(t)
 	url := p.Router + "/kept?work=5"
 	pod := post(url).answer(t).Pod
 	t.Run("restarting it under load", func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	"example.com/fission-bundle/internal/depot"
@@ -65,7 +66,9 @@ func (d Downloader) copy(ctx context.Context, out io.Writer, address string) err
 	}
 	client := http.Client{Transport: d.guardedTransport(), CheckRedirect: checkRedirect}
 	reply, err := client.Do(request)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "failed to parse Location header") {
+		return errors.New("it redirects to a malformed URL") // The cause would quote it, query and all.
+	} else if err != nil {
 		return err
 	}
 	defer reply.Body.Close()
