@@ -37,7 +37,7 @@ type Function interface {
 	io.Closer
 }
 
-// A Loader's error is the answer to the load request, so it should name the remedy.
+// Loader loads a function. Its error is the answer to the load request, so it should name the remedy.
 type Loader func(Request) (Function, error)
 
 // Serve answers requests until ctx ends. It then cancels those in progress, waits for them, and returns nil.
