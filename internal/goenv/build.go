@@ -43,7 +43,11 @@ func Build(ctx context.Context, environ []string, log io.Writer) error {
 	if b.dir, err = asDirectory(source, scratch); err != nil {
 		return err
 	}
-	b.useCache()
+	release, err := b.useCache()
+	if err != nil {
+		return fmt.Errorf("cannot use FISSION_BUILD_CACHE: %w", err)
+	}
+	defer release()
 	flags, err := b.prepareModule(ctx)
 	if err != nil {
 		return err
@@ -58,11 +62,7 @@ func Build(ctx context.Context, environ []string, log io.Writer) error {
 	}
 	// -trimpath lets builds in different directories share the cache, and give the same bytes.
 	flags = append(flags, "-trimpath", "-ldflags=-s -w -buildid="+buildID, "-o", output)
-	if err := b.run(ctx, log, slices.Concat([]string{"build"}, flags, []string{mainDir})...); err != nil {
-		return err
-	}
-	fmt.Fprintf(log, "Built %s.\n", handlers.ImportPath)
-	return nil
+	return b.run(ctx, log, slices.Concat([]string{"build"}, flags, []string{mainDir})...)
 }
 
 // asDirectory gives a lone file, whose name has been lost, a name and a directory.
@@ -75,33 +75,6 @@ func asDirectory(source, scratch string) (string, error) {
 		return "", err
 	}
 	return scratch, os.WriteFile(filepath.Join(scratch, "function.go"), text, 0o644)
-}
-
-// useCache puts Go's caches where they are kept. Go locks them, so builds can share them.
-func (b *build) useCache() {
-	root := b.getenv("FISSION_BUILD_CACHE")
-	if root == "" {
-		return
-	}
-	compiled := filepath.Join(root, "go-build")
-	b.variables = append(b.variables, "GOCACHE="+compiled, "GOPATH="+filepath.Join(root, "go"), "GOMODCACHE="+filepath.Join(root, "go", "pkg", "mod"))
-	if exists(compiled) {
-		return
-	}
-	// An image has the standard library compiled already, on its read-only root.
-	if seed := b.getenv("FISSION_GO_CACHE_SEED"); seed == "" || copyWhole(seed, compiled) != nil && !exists(compiled) {
-		fmt.Fprintln(b.log, "The cache is empty, so this build compiles the standard library. The next will be quicker.")
-	}
-}
-
-// copyWhole makes the copy appear at once, since another build may be looking for it.
-func copyWhole(from, to string) error {
-	partial := fmt.Sprint(to, ".", os.Getpid())
-	defer func() { _ = os.RemoveAll(partial) }() // It is there only if another build came first.
-	if err := os.CopyFS(partial, os.DirFS(from)); err != nil {
-		return err
-	}
-	return os.Rename(partial, to)
 }
 
 // prepareModule makes the source a module, and returns the flags that say where its dependencies are.
