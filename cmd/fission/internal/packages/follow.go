@@ -43,11 +43,32 @@ func FollowBuild(ctx context.Context, call *command.Call, written *types.Package
 	case pkg.Status.BuildStatus == types.BuildNone:
 		fmt.Fprintf(call.Out, "Package '%s' runs the deployment that it was given, so nothing is built\n", pkg.Name)
 	default:
-		if err := awaitBuild(ctx, call, pkg); err != nil {
-			return err
-		}
-		fmt.Fprintf(call.Out, "Package '%s' built\n", pkg.Name)
+		return showBuild(ctx, call, pkg)
 	}
+	return awaitLive(ctx, call, pkg)
+}
+
+func follow(ctx context.Context, call *command.Call) error {
+	stored, err := resource.Of[*types.Package](call).Get(ctx, call.Name())
+	if err != nil {
+		return err
+	}
+	pkg := buildstate.Current(stored)
+	if pkg.Status.BuildStatus == types.BuildNone {
+		return fmt.Errorf("package %q has no build: it runs the deployment that it was given", pkg.Name)
+	}
+	return showBuild(ctx, call, pkg)
+}
+
+func showBuild(ctx context.Context, call *command.Call, pkg *types.Package) error {
+	if err := awaitBuild(ctx, call, pkg); err != nil {
+		return err
+	}
+	fmt.Fprintf(call.Out, "Package '%s' built\n", pkg.Name)
+	return awaitLive(ctx, call, pkg)
+}
+
+func awaitLive(ctx context.Context, call *command.Call, pkg *types.Package) error {
 	if _, err := call.Platform.AwaitLive(ctx, kinds.Of[*types.Package](), pkg.Namespace, pkg.Name, liveTimeout); err != nil {
 		return fmt.Errorf("the build of package %q is stored, not yet live: %w", pkg.Name, err)
 	}
@@ -58,7 +79,7 @@ func announceBuild(ctx context.Context, call *command.Call, pkg *types.Package) 
 	if obstacle, _ := obstacleTo(ctx, call, pkg); obstacle != "" {
 		call.Warnf("package %q waits to be built: %s", pkg.Name, obstacle)
 	} else if call.Flags.Int("verbosity") >= 1 {
-		fmt.Fprintf(call.Err, "Package '%s' is being built; pass --wait to follow a build, or see: fission pkg info %s\n", pkg.Name, buildstate.Flags(pkg))
+		fmt.Fprintf(call.Err, "The build goes on in the background; follow it with: fission pkg follow %s\n", buildstate.Flags(pkg))
 	}
 }
 
@@ -88,7 +109,7 @@ func awaitBuild(ctx context.Context, call *command.Call, pkg *types.Package) err
 		case over:
 			return err
 		case ctx.Err() != nil:
-			return fmt.Errorf("the build goes on; see: fission pkg info %s", buildstate.Flags(pkg))
+			return fmt.Errorf("the build goes on; follow it with: fission pkg follow %s", buildstate.Flags(pkg))
 		case err == nil:
 			heard = time.Now()
 		case time.Since(heard) > liveTimeout:

@@ -52,6 +52,12 @@ func Commands() command.Command {
 			Flags:    []cli.Flag{name(), WaitFlag()},
 			Run:      rebuild,
 		}, {
+			Names:    "follow",
+			Summary:  "Show the log of a package's latest build until that ends, and fail if it does",
+			Examples: []string{"fission pkg follow --name shop"},
+			Flags:    []cli.Flag{name()},
+			Run:      follow,
+		}, {
 			Names:    "list",
 			Summary:  "List packages",
 			Examples: []string{"fission pkg list --orphan"},

@@ -20,6 +20,18 @@ func rebuild(ctx context.Context, call *command.Call) error {
 	return FollowBuild(ctx, call, pkg)
 }
 
+// insistOnSource is for an update that gives source alone. That is meant to run, even if it has
+// failed before, or was passed over for a deployment.
+func insistOnSource(ctx context.Context, call *command.Call, pkg *types.Package) (*types.Package, error) {
+	switch state := buildstate.Current(pkg).Status.BuildStatus; {
+	case state == types.BuildNone, state == types.BuildFailed:
+		return requestBuild(ctx, call, pkg.Name)
+	case state == types.BuildSucceeded && !call.Flags.Bool("wait"):
+		call.Hintf("Package '%s' has been built from this source already.", pkg.Name)
+	}
+	return pkg, nil
+}
+
 // requestBuild sets a package's status back to pending.
 func requestBuild(ctx context.Context, call *command.Call, name string) (*types.Package, error) {
 	for {

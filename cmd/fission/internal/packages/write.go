@@ -60,34 +60,32 @@ func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (
 	if err != nil {
 		return nil, err
 	}
-	code, unchanged := revision.Code, false
+	code := revision.Code
+	var hadSource bool
 	pkg, err := resource.Update(ctx, changes, revision.Package, func(pkg *types.Package) error {
 		if shared := len(others) > 1 || len(others) == 1 && revision.Function != ""; shared && !changes.Flags.Bool("force") {
 			return fmt.Errorf("package %q is shared, and this would change %s; pass --force to do so, "+
 				"or make a separate package with 'fission pkg create' and move a function to it with 'fission fn update --pkg'",
 				pkg.Name, resource.Mention(others))
 		}
-		before := pkg.DeepCopy()
+		hadSource = !pkg.Spec.Source.Empty()
 		pkg.Spec.Environment.Name = cmp.Or(revision.Environment, pkg.Spec.Environment.Name)
 		if code.deployment != nil && code.source == nil { // The old source is not this code's, and a rebuild would bring it back.
 			pkg.Spec.Source, pkg.Spec.BuildCommand = types.Archive{}, ""
 			delete(pkg.Annotations, buildstate.BuiltFromAnnotation)
 		}
 		code.applyTo(&pkg.Spec)
-		unchanged = buildstate.SameInputs(before, pkg)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	// Whoever gives source wants it to run, even if it has failed before or was passed over for a deployment.
-	state := buildstate.Current(pkg).Status.BuildStatus
-	if code.source != nil && code.deployment == nil && (state == types.BuildNone || state == types.BuildFailed && unchanged) {
-		if pkg, err = requestBuild(ctx, changes.Call, pkg.Name); err != nil {
+	if code.source != nil && code.deployment == nil {
+		if pkg, err = insistOnSource(ctx, changes.Call, pkg); err != nil {
 			return nil, err
 		}
-	} else if code.source != nil && state == types.BuildSucceeded && !changes.Flags.Bool("wait") {
-		changes.Hintf("Package '%s' has been built from this source already.", pkg.Name)
+	} else if hadSource && pkg.Spec.Source.Empty() {
+		changes.Hintf("Package '%s' no longer has source, and runs the code as it was given.", pkg.Name)
 	}
 	for _, other := range others {
 		if revision.Environment == "" || revision.Environment == other.Spec.Environment.Name {
