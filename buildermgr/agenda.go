@@ -53,7 +53,7 @@ func (m *Manager) workThroughAgenda(term context.Context, builds *sync.WaitGroup
 		}
 		m.mu.Lock()
 		if done && m.packages[key] == seen && (running == nil || m.builds[key] == running) {
-			m.agenda = slices.DeleteFunc(m.agenda, func(other mirror.Key) bool { return other == key })
+			m.unschedule(key)
 		}
 		m.mu.Unlock()
 	}

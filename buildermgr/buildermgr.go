@@ -100,6 +100,8 @@ func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
 	}
 	if m.packages[key] != nil || m.builds[key] != nil {
 		m.schedule(key)
+	} else { // A standby would never come to it.
+		m.unschedule(key)
 	}
 }
 
@@ -109,6 +111,11 @@ func (m *Manager) schedule(key mirror.Key) {
 		m.agenda = append(m.agenda, key)
 	}
 	wake(m.woken)
+}
+
+// unschedule is called under the lock.
+func (m *Manager) unschedule(key mirror.Key) {
+	m.agenda = slices.DeleteFunc(m.agenda, func(other mirror.Key) bool { return other == key })
 }
 
 func (m *Manager) lead(term context.Context) {
