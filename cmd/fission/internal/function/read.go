@@ -50,7 +50,11 @@ func printCode(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	for _, code := range []types.Archive{pkg.Spec.Deployment, pkg.Spec.Source} {
+	archives := []types.Archive{pkg.Spec.Deployment, pkg.Spec.Source}
+	if pkg.Status.BuildStatus != types.BuildNone { // What a build has made is not what the user wrote.
+		slices.Reverse(archives)
+	}
+	for _, code := range archives {
 		if !code.Empty() {
 			return archive.StoreOf(call).Copy(ctx, call.Out, code)
 		}

@@ -169,8 +169,7 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 	for _, condition := range object.Observed().Conditions {
 		switch failing := condition.Status == metav1.ConditionFalse; condition.Type {
 		case types.ConditionReady:
-			// A command that starts a build says so itself.
-			if failing && condition.Reason != types.ReasonBuilding && condition.Reason != types.ReasonBuildWaiting {
+			if failing && !c.tellsOfBuild(condition.Reason) {
 				c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), condition.Message)
 			}
 		case types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady:
@@ -181,6 +180,11 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 			}
 		}
 	}
+}
+
+// tellsOfBuild reports whether the reason is a state of a build that the command reports itself.
+func (c *Changes) tellsOfBuild(reason string) bool {
+	return reason == types.ReasonBuilding || reason == types.ReasonBuildWaiting || reason == types.ReasonBuildFailed && c.Flags.Bool("wait")
 }
 
 // confirmation is in Fission's words, irregular capitals included, since scripts look for them.
