@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -45,6 +46,9 @@ func (s *Storage) bringIn(ctx context.Context, grant depot.Grant) (id string, er
 	}
 	downloader := origin.Downloader{MaxSize: s.config.MaxSize, Timeout: s.config.DownloadTimeout}
 	id, err = s.receive(ctx, func(spool io.Writer) (string, error) { return downloader.Download(ctx, spool, grant.Origin, grant.ID) })
+	if errors.Is(err, origin.ErrLimit) {
+		err = fmt.Errorf("%w; the storage role's --max-archive-size and --download-timeout set the limits", err)
+	}
 	if _, ours := errors.AsType[*apierrors.StatusError](err); err != nil && !ours {
 		// Not a 503, which a fetcher would try again.
 		err = store.Errorf(http.StatusBadGateway, metav1.StatusReasonBadRequest, "%v", err)

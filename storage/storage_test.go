@@ -77,8 +77,12 @@ func TestAnOutsideArchiveIsDownloadedOnceAndChecked(t *testing.T) {
 	f.awaitSpooled(0)
 	f.wantStored("version 1")
 
+	f.config.MaxSize = 8
+	wantText(t, f.fetch(outside(site.URL, "")), "larger than the limit of 8 B; the storage role's --max-archive-size")
+	f.config.MaxSize = 9
+
 	// With no checksum, it is whatever the URL has at the time.
-	testkit.Same(t, "the contents", []string{f.fetch(outside(site.URL, "")), f.fetch(outside(site.URL, ""))}, []string{"version 3", "version 4"})
+	testkit.Same(t, "the contents", []string{f.fetch(outside(site.URL, "")), f.fetch(outside(site.URL, ""))}, []string{"version 4", "version 5"})
 }
 
 func TestADownloadIsSharedAndOutlivesItsFirstCaller(t *testing.T) {

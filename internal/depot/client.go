@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
@@ -19,10 +17,7 @@ import (
 const (
 	// linkLifetime allows for a pod that is slow to start, and for clocks that differ.
 	linkLifetime = time.Hour
-	// restartPatience allows for the storage role to restart.
-	restartPatience = time.Minute
-	retryInterval   = time.Second
-	checkTimeout    = 8 * time.Second
+	checkTimeout = 8 * time.Second
 )
 
 // Client is how another role calls the storage role. The zero Client knows of none, and says so.
@@ -60,55 +55,16 @@ func (c *Client) Link(archive types.Archive) (types.Archive, error) {
 	return link, nil
 }
 
-// rereadable is content that can be sent again, such as a file.
-type rereadable interface {
-	io.ReaderAt
-	io.Seeker
-}
-
-// Put stores content, and returns the archive that refers to it. If the content is a file, or can
-// be read again as one can, Put outlasts a restart of the storage role.
+// Put stores content, and returns the archive that refers to it.
 func (c *Client) Put(ctx context.Context, content io.Reader) (types.Archive, error) {
 	if c.Listener == nil {
 		return types.Archive{}, errNoStorage()
 	}
-	entry, err := c.upload(ctx, content)
+	entry, err := Archives{c.Listener}.Upload(ctx, content, 0, "")
 	if err != nil {
 		return types.Archive{}, fmt.Errorf("cannot store the archive: %w", err)
 	}
 	return Stored(entry.ID), nil
-}
-
-func (c *Client) upload(ctx context.Context, content io.Reader) (Entry, error) {
-	archives := Archives{c.Listener}
-	file, ok := content.(rereadable)
-	if !ok {
-		return archives.Upload(ctx, content, 0, "")
-	}
-	start, err := file.Seek(0, io.SeekCurrent)
-	if err != nil { // A pipe.
-		return archives.Upload(ctx, content, 0, "")
-	}
-	end, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return Entry{}, err
-	}
-	for deadline := time.Now().Add(restartPatience); ; {
-		entry, err := archives.Upload(ctx, io.NewSectionReader(file, start, end-start), end-start, "")
-		if err == nil || !mayPass(err) || time.Now().After(deadline) {
-			return entry, err
-		}
-		select {
-		case <-time.After(retryInterval):
-		case <-ctx.Done():
-			return entry, err
-		}
-	}
-}
-
-func mayPass(err error) bool {
-	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return !answered || apierrors.IsServiceUnavailable(err)
 }
 
 // Relay passes a request on to the storage role, and its reply back, holding neither.

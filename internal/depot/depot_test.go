@@ -3,18 +3,13 @@ package depot
 import (
 	"encoding/base64"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"path"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/testkit"
-	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
@@ -71,23 +66,5 @@ func TestAGrantHidesItsOriginAndHoldsOnlyAsSealed(t *testing.T) {
 		if _, err := OpenGrant(test.sealed, test.key, test.now); !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
-	}
-}
-
-func TestPutSendsAFileAgainOnlyAfterAnOutage(t *testing.T) {
-	var calls atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		w.Header().Set(wire.HeaderReason, []string{"ServiceUnavailable", "", "RequestEntityTooLarge"}[calls.Load()])
-		w.WriteHeader([]int{http.StatusServiceUnavailable, http.StatusCreated, http.StatusRequestEntityTooLarge}[calls.Add(1)-1])
-		fmt.Fprintf(w, `{"id": %q}`, body)
-	}))
-	defer server.Close()
-	client := Client{Listener: rest.Direct(server.Listener.Addr().String(), "key")}
-	stored, err := client.Put(t.Context(), strings.NewReader("whole"))
-	testkit.Must(t, err)
-	testkit.Same(t, "what arrived", stored, Stored("whole"))
-	if _, err := client.Put(t.Context(), strings.NewReader("large")); err == nil || calls.Load() != 3 {
-		t.Errorf("a refusal gives %v, after %d calls in all", err, calls.Load())
 	}
 }

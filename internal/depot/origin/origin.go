@@ -27,6 +27,9 @@ const (
 
 const maxRedirects = 10
 
+// ErrLimit is in the error of a download that is too large or too slow.
+var ErrLimit = errors.New("the limit")
+
 // Downloader gets what is at a URL. The zero Downloader has the default limits, and uses the
 // network and the proxy settings of the process.
 type Downloader struct {
@@ -44,7 +47,7 @@ type Downloader struct {
 // none is stated. After an error, what has been written is not to be used.
 func (d Downloader) Download(ctx context.Context, out io.Writer, address, stated string) (sum string, err error) {
 	timeout := cmp.Or(d.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it takes longer than the limit of %s", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it takes longer than %w of %s", ErrLimit, timeout))
 	defer cancel()
 	digest := sha256.New()
 	if err := d.copy(ctx, io.MultiWriter(out, digest), address); err != nil {
@@ -73,7 +76,7 @@ func (d Downloader) copy(ctx context.Context, out io.Writer, address string) err
 	}
 	defer reply.Body.Close()
 	limit := cmp.Or(d.MaxSize, DefaultMaxSize)
-	tooLarge := fmt.Errorf("it is larger than the limit of %s", depot.FormatSize(limit))
+	tooLarge := fmt.Errorf("it is larger than %w of %s", ErrLimit, depot.FormatSize(limit))
 	switch {
 	case reply.StatusCode != http.StatusOK:
 		return fmt.Errorf("the server answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
