@@ -35,7 +35,7 @@ build_images() {
   CGO_ENABLED=0 GOOS=linux go build -o "$context/plainenv" ./test/cluster/plainenv
   cat >"$context/Dockerfile" <<END
 FROM $(image binary-env)
-USER root
+USER 0:0
 ENV FISSION_SECRETS_DIR= FISSION_CONFIGS_DIR=
 COPY plainenv /
 RUN ln -s /plainenv /builder
