@@ -165,7 +165,7 @@ func TestTheFallbackSaysWhatIsMissing(t *testing.T) {
 	if withoutNamespaces(trial); trial.Run() != nil {
 		testkit.Missing(t, "a kernel that allows one user namespace, in which to refuse the rest")
 	}
-	s := startShells(t, withoutNamespaces, "Landlock")
+	s := startShells(t, withoutNamespaces, "Landlock", "--node", testkit.Need(t, "node"))
 	const remedy = "sysctl user.max_user_namespaces"
 	mustSay(t, s.fission("check"), "refuses user namespaces", remedy)
 	testkit.Same(t, "warnings at start-up", strings.Count(s.Output(), remedy), 1)
@@ -174,6 +174,8 @@ func TestTheFallbackSaysWhatIsMissing(t *testing.T) {
 	s.expect("owner", readConfiguration, "swordfisheuro")
 	s.keepsFunctionsApart()
 	s.stopsAtTheMemoryLimit()
+	s.createEnvironment() // Node.js looks at files above its code.
+	get(s.deploy("probe")).pid(t)
 
 	if b, err := harness.StartWith(withoutNamespaces, bin, newDataDir(t), "--sandbox=required"); err == nil {
 		t.Errorf("--sandbox=required took less (%v)", b.Stop())

@@ -135,6 +135,9 @@ func (h *host) newSpec(dir string) (*sandbox.Spec, error) {
 	if err := os.MkdirAll(spec.Private, 0o700); err != nil {
 		return nil, err
 	}
+	if !h.Sandbox.OwnRoot() { // Under Landlock, Node.js would find it and fail to read it.
+		h.mount(spec, sandbox.Mount{From: h.scratch.manifest()})
+	}
 	temp, err := h.mountOwn(spec, dir, "tmp")
 	spec.WorkDir, spec.Variables = temp, append(spec.Variables, "HOME="+temp, "TMPDIR="+temp)
 	return spec, err

@@ -34,7 +34,7 @@ func newScratch(dir string) (scratch, error) {
 		return s, err
 	}
 	// Node.js looks upwards for this file, and must not take the settings of a project further up.
-	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), 0o600); err != nil {
+	if err := os.WriteFile(s.manifest(), []byte("{}\n"), 0o600); err != nil {
 		return s, err
 	}
 	if s.sockets = s.socketLink(); len(s.sockets) <= maxSocketDir {
@@ -50,6 +50,7 @@ func newScratch(dir string) (scratch, error) {
 	return s, os.Symlink(s.sockets, s.socketLink())
 }
 
+func (s scratch) manifest() string     { return filepath.Join(s.dir, "package.json") }
 func (s scratch) socketLink() string   { return filepath.Join(s.dir, "sockets") }
 func (s scratch) environments() string { return filepath.Join(s.dir, "environments") }
 
