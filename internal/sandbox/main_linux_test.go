@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,11 +17,20 @@ import (
 	"example.com/fission-bundle/internal/testkit"
 )
 
-// TestMain also makes the test program the helper, and two commands for the tests to run.
+// TestMain also makes the test program the helper, and the commands for the tests to run.
 func TestMain(m *testing.M) {
 	InitIfAsked(os.Args)
 	if len(os.Args) == 3 && os.Args[1] == "allocate" {
 		allocate(os.Args[2])
+		time.Sleep(time.Minute) // Until it is killed.
+		os.Exit(1)
+	}
+	if len(os.Args) == 3 && os.Args[1] == "spawn" {
+		allocate(os.Args[2])
+		for range 100 { // Go uses vfork, so each child has all of this memory for a moment.
+			_ = exec.Command("/bin/true").Run()
+		}
+		syscall.Exit(0)
 	}
 	if len(os.Args) == 4 && os.Args[1] == "supervise" {
 		supervise(os.Args[2], os.Args[3])
@@ -28,7 +38,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// allocate reserves far more than it uses, as runtimes do. It prints how many MiB it has, and stays.
+// allocate reserves far more than it uses, as runtimes do. It prints how many MiB it has.
 func allocate(mebibytes string) {
 	memory, err := syscall.Mmap(-1, 0, 1<<30, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_NORESERVE)
 	if err != nil {
@@ -39,8 +49,6 @@ func allocate(mebibytes string) {
 		memory[i] = 1
 	}
 	fmt.Println("allocated", want)
-	time.Sleep(time.Minute) // Until it is killed.
-	os.Exit(1)
 }
 
 // supervise stands for a bundle whose one process has a child, and ignores what it can.

@@ -25,8 +25,7 @@ type usage struct {
 
 // watchMemory looks again just before the limit could be reached. That needs no rights and no cgroup,
 // and unlike a limit on address space, lets runtimes reserve as much as they like.
-func (p *Process) watchMemory(limit int64) {
-	m := newMeter(p.cmd.Process.Pid, p.helper != nil)
+func (p *Process) watchMemory(m *meter, limit int64) {
 	for {
 		used := m.read(limit)
 		if p.overLimit = used.bytes > limit; p.overLimit {

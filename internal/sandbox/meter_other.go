@@ -11,7 +11,10 @@ import (
 // meter adds up the resident memory of a process group.
 type meter struct{ leader int }
 
-func newMeter(leader int, _ bool) *meter { return &meter{leader} }
+// census is not needed where ps does the listing.
+type census struct{}
+
+func (*census) newMeter(leader int, _ bool) *meter { return &meter{leader} }
 
 func (m *meter) read(int64) usage {
 	used := usage{rest: longestPause}

@@ -67,7 +67,7 @@ func (s *Sandbox) Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	if spec.MemoryLimit > 0 {
-		p.watching.Go(func() { p.watchMemory(spec.MemoryLimit) })
+		p.watching.Go(func() { p.watchMemory(s.census.newMeter(p.cmd.Process.Pid, s.OwnRoot()), spec.MemoryLimit) })
 	}
 	return p, nil
 }

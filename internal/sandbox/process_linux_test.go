@@ -169,11 +169,18 @@ func TestMemoryThatForksShareCountsOnce(t *testing.T) {
 	p := start(t, s, script(t, s, `large=$(head -c 16000000 /dev/zero | tr '\0' x)
 		for _ in 1 2 3 4 5 6 7 8; do read _ <&3 & done; echo forked; wait`))
 	p.expect("forked")
-	m := newMeter(p.PID(), false)
+	m := s.census.newMeter(p.PID(), false)
 	const limit = 100 << 20
 	if rough, exact := m.read(1<<40).bytes, m.read(limit).bytes; rough < limit || exact > limit || exact < 16_000_000 {
 		t.Errorf("read %d bytes roughly, and %d exactly", rough, exact)
 	}
+}
+
+func TestMemoryOfAChildThatIsStartingCountsOnce(t *testing.T) {
+	s := at(t, plain, Config{})
+	spec := script(t, s, "")
+	spec.Command, spec.MemoryLimit = []string{executable(t), "spawn", "160"}, 256<<20
+	testkit.Same(t, "output", run(t, s, spec), "allocated 160\n")
 }
 
 func BenchmarkStart(b *testing.B) {

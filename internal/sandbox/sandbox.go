@@ -36,6 +36,7 @@ type Sandbox struct {
 	executable  string
 	machine     machine
 	description string
+	census      census
 }
 
 // New finds out what the machine allows. It fails only if a sandbox is required, and there is none.
