@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,13 +23,6 @@ func TestMain(m *testing.M) {
 		allocate(os.Args[2])
 		time.Sleep(time.Minute) // Until it is killed.
 		os.Exit(1)
-	}
-	if len(os.Args) == 3 && os.Args[1] == "spawn" {
-		allocate(os.Args[2])
-		for range 100 { // Go uses vfork, so each child has all of this memory for a moment.
-			_ = exec.Command("/bin/true").Run()
-		}
-		syscall.Exit(0)
 	}
 	if len(os.Args) == 4 && os.Args[1] == "supervise" {
 		supervise(os.Args[2], os.Args[3])

@@ -176,11 +176,25 @@ func TestMemoryThatForksShareCountsOnce(t *testing.T) {
 	}
 }
 
-func TestMemoryOfAChildThatIsStartingCountsOnce(t *testing.T) {
+// Until it runs its program, a child of vfork has all of its parent's memory. This one waits at a FIFO.
+func TestAChildThatIsStartingAddsNoMemory(t *testing.T) {
 	s := at(t, plain, Config{})
 	spec := script(t, s, "")
-	spec.Command, spec.MemoryLimit = []string{executable(t), "spawn", "160"}, 256<<20
-	testkit.Same(t, "output", run(t, s, spec), "allocated 160\n")
+	spec.Variables, spec.Command = os.Environ(), []string{testkit.Need(t, "python3"), "-c", `import os
+large = b"x" * (60 << 20)
+os.mkfifo("fifo")
+os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "fifo", os.O_RDONLY, 0)])`}
+	m := s.census.newMeter(start(t, s, spec).PID(), false)
+	const limit = 100 << 20
+	testkit.Eventually(t, func() error {
+		if rough := m.read(1 << 40).bytes; rough < limit {
+			return fmt.Errorf("read %d bytes roughly", rough)
+		}
+		return nil
+	})
+	if exact := m.read(limit).bytes; exact > limit {
+		t.Errorf("read %d bytes exactly", exact)
+	}
 }
 
 func BenchmarkStart(b *testing.B) {
