@@ -53,6 +53,7 @@ func supervise(levelNumber, private string) {
 		Private: private, Files: []*os.File{os.Stdout},
 	})
 	if err == nil {
+		fmt.Println("started") // Until now, a plain process's children were not covered.
 		err = p.Wait()
 	}
 	panic(err)

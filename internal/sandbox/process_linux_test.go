@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -98,7 +97,7 @@ func TestProcessDiesWithAKilledBundle(t *testing.T) {
 		bundle := exec.Command(executable(t), "supervise", fmt.Sprint(int(l)), t.TempDir())
 		bundle.Stdout = shared
 		testkit.Must(t, errors.Join(bundle.Start(), shared.Close(), output.SetReadDeadline(time.Now().Add(30*time.Second))))
-		_, err = bufio.NewReader(output).ReadString('\n')
+		_, err = io.ReadFull(output, make([]byte, 2*len("started\n")))
 		testkit.Must(t, errors.Join(err, bundle.Process.Kill()))
 		_ = bundle.Wait()
 		if _, err := io.ReadAll(output); err != nil {
