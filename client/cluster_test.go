@@ -4,7 +4,6 @@ package client_test
 
 import (
 	"errors"
-	"runtime"
 	"testing"
 
 	"example.com/fission-bundle/client"
@@ -16,7 +15,6 @@ import (
 // TestContractOnKubernetes is TestContract for the backend that needs a cluster. The clauses share
 // it, so they run one at a time.
 func TestContractOnKubernetes(t *testing.T) {
-	t.Cleanup(runtime.GC) // client-go reloads a kubeconfig's certificate files until its transport is collected.
 	namespaces := []string{"default", "a", "b", "team", "other"}
 	cluster := crdtest.Start(t, namespaces...)
 	for backend, store := range map[string]*crd.Store{

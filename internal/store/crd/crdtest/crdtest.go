@@ -16,6 +16,7 @@ import (
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/kube"
@@ -46,10 +47,13 @@ func Start(t *testing.T, namespaces ...string) *Cluster {
 	t.Cleanup(func() { testkit.Must(t, file.Close()) })
 	testkit.Must(t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
 
-	named, err := kube.FromFile(path)
+	config, err := clientcmd.BuildConfigFromFlags("", path)
 	testkit.Must(t, err)
+	// client-go would reload certificate files in goroutines that outlive the test.
+	testkit.Must(t, rest.LoadTLSFiles(config))
+	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
 	c := &Cluster{
-		Cluster: connect(t, named.Config()),
+		Cluster: connect(t, config),
 		kubectl: []string{testkit.Need(t, "kubectl"), "--kubeconfig", path, "--cache-dir", t.TempDir()},
 	}
 	if c.Kubectl(t, "", "get", "crd", "functions.fission.io", "--ignore-not-found", "-o", "name") == "" {
