@@ -87,7 +87,7 @@ func (m *Manager) assessFunction(key mirror.Key) *mirror.Assessment[*types.Funct
 	if fn.environment != nil && fn.invalid == nil && !fn.isImage() { // Even while it waits for a secret or a build.
 		conditions = append(conditions, m.config.Runner.Caveats(runner.Template{Environment: fn.environment.env, Function: fn.object})...)
 	}
-	ignored := ignoredFields(&fn.object.Spec)
+	ignored := ignoredFields(fn.object)
 	maps.Copy(ignored, m.config.Runner.IgnoredOf(fn.object))
 	for _, skipped := range fn.configuration.Skipped {
 		ignored[skipped] = true
@@ -104,9 +104,12 @@ func reportedKill(fn *types.Function) *mirror.Problem {
 	return &mirror.Problem{Reason: was.Reason, Message: was.Message}
 }
 
-func ignoredFields(spec *types.FunctionSpec) mirror.Ignored {
-	strategy := &spec.InvokeStrategy.ExecutionStrategy
+func ignoredFields(fn *types.Function) mirror.Ignored {
+	const noFollowing = "fission.io/disable-package-auto-follow"
+	spec, strategy := &fn.Spec, &fn.Spec.InvokeStrategy.ExecutionStrategy
 	return mirror.Ignored{
+		"metadata.annotations[" + noFollowing + "]": fn.Annotations[noFollowing] == "true",
+
 		"versioning":                     spec.Versioning != nil,
 		"invocation":                     spec.Invocation != nil,
 		"state":                          spec.State != nil,

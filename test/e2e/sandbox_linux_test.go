@@ -128,6 +128,8 @@ func (s shells) stopsAtTheMemoryLimit() {
 		}
 		return nil
 	})
+	_, err := s.Fission("fn", "test", "--name", "greedy", "--method", "POST", "--body", "head -c 1G /dev/zero | tail")
+	mustSay(s.t, fmt.Sprint(err), "more than its 200Mi of memory")
 	s.expect("owner", "cat $TMPDIR/kept", "kept\n")
 	s.expect("greedy", "echo again", "again\n")
 }

@@ -9,16 +9,23 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v3"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/types"
 )
 
-// maxDiagnosis bounds how much of a failed call's reply is shown.
-const maxDiagnosis = 1 << 20
+const (
+	// maxDiagnosis bounds how much of a failed call's reply is shown.
+	maxDiagnosis = 1 << 20
+	// obituaryDelay is how long the cause of a crash gets to reach the function's status.
+	obituaryDelay = time.Second
+)
 
 func invocationFlags() []cli.Flag {
 	method := command.Text("method", "the HTTP `METHOD`")
@@ -66,7 +73,7 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusBadRequest {
-		return diagnose(invocation.Function, reply)
+		return diagnose(ctx, call, reply)
 	}
 	if _, err := io.Copy(call.Out, reply.Body); err != nil {
 		return fmt.Errorf("the reply of function %q was cut short: %w", invocation.Function, err)
@@ -78,7 +85,7 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 }
 
 // diagnose tells a failure that the platform reports from an error status of the function's own.
-func diagnose(function string, reply *http.Response) error {
+func diagnose(ctx context.Context, call *command.Call, reply *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxDiagnosis)) // The status alone is still worth reporting.
 	verdict := fmt.Sprintf("answered %s (request %s)", reply.Status, reply.Header.Get(types.HeaderRequestID))
 	detail := string(body)
@@ -87,9 +94,26 @@ func diagnose(function string, reply *http.Response) error {
 		if json.Unmarshal(body, &failure) == nil { // The reply to HEAD has no body.
 			component, detail = component+": "+failure.Reason, failure.Message
 		}
+		if failure.Reason == "function_error" {
+			detail += "\n" + memoryKill(ctx, call)
+		}
 		verdict = fmt.Sprintf("failed with %s (%s; request %s)", reply.Status, component, reply.Header.Get(types.HeaderRequestID))
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("function %q %s\n%s", function, verdict, detail)))
+	return errors.New(strings.TrimSpace(fmt.Sprintf("function %q %s\n%s", call.Name(), verdict, detail)))
+}
+
+// memoryKill is what the function's status says of a kill for its use of memory, if anything.
+func memoryKill(ctx context.Context, call *command.Call) string {
+	for deadline := time.Now().Add(obituaryDelay); time.Now().Before(deadline); time.Sleep(obituaryDelay / 20) {
+		fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
+		if err != nil {
+			break
+		}
+		if health := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionInstancesHealthy); health != nil && health.Reason == types.ReasonOOMKilled {
+			return "Its status says that " + health.Message
+		}
+	}
+	return ""
 }
 
 func parseHeaders(lines []string) (http.Header, error) {
