@@ -21,7 +21,7 @@ func main() {
 
 func run() error {
 	if slices.Contains(os.Args, "-p") { // The bundle asks an interpreter where it is.
-		return json.NewEncoder(os.Stdout).Encode(map[string]any{"path": os.Args[0], "version": []int{99}})
+		return json.NewEncoder(os.Stdout).Encode(map[string]any{"path": os.Args[0], "version": "99"})
 	}
 	listener, err := net.FileListener(os.NewFile(3, "listener"))
 	if err != nil {
