@@ -80,6 +80,21 @@ func (c *Catalogue) Environment(env *types.Environment) Configuration {
 	return r.finish()
 }
 
+// Builder returns the variables that an environment's builder takes from sources. Only a kubelet sets
+// those of a podspec, but their sources must exist, and their values are sensitive too.
+func (c *Catalogue) Builder(env *types.Environment) Configuration {
+	r := c.newResolver(env.Namespace)
+	for _, container := range builderPodContainers(env) {
+		r.inheritFrom(&container)
+		r.settleVariables()
+		r.Variables, r.variables = nil, map[string]variable{}
+	}
+	if container := env.Spec.Builder.Container; container != nil {
+		r.inheritFrom(container)
+	}
+	return r.finish()
+}
+
 func (c *Catalogue) newResolver(namespace string) *resolver {
 	return &resolver{Catalogue: c, namespace: namespace, variables: map[string]variable{}, mounted: map[string][]byte{}}
 }

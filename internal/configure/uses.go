@@ -1,6 +1,8 @@
 package configure
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/fission-bundle/types"
@@ -33,6 +35,25 @@ func EnvironmentUses(env *types.Environment) []Use {
 		return nil
 	}
 	return variableUses(env.Namespace, container.EnvFrom, container.Env)
+}
+
+// BuilderUses lists those of its builder, with its podspec.
+func BuilderUses(env *types.Environment) (uses []Use) {
+	containers := builderPodContainers(env)
+	if container := env.Spec.Builder.Container; container != nil {
+		containers = append(containers, *container)
+	}
+	for _, container := range containers {
+		uses = append(uses, variableUses(env.Namespace, container.EnvFrom, container.Env)...)
+	}
+	return uses
+}
+
+func builderPodContainers(env *types.Environment) []corev1.Container {
+	if spec := env.Spec.Builder.PodSpec; spec != nil {
+		return slices.Concat(spec.InitContainers, spec.Containers)
+	}
+	return nil
 }
 
 func variableUses(namespace string, wholes []corev1.EnvFromSource, variables []corev1.EnvVar) (uses []Use) {

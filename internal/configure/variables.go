@@ -32,7 +32,11 @@ func (r *resolver) inherit(env *types.Environment) {
 	if env == nil || env.Spec.Runtime.Container == nil {
 		return
 	}
-	container := env.Spec.Runtime.Container
+	r.inheritFrom(env.Spec.Runtime.Container)
+	r.yieldTo(env.Spec.Runtime.PodSpec, env.Name)
+}
+
+func (r *resolver) inheritFrom(container *corev1.Container) {
 	r.inheriting = true
 	defer func() { r.inheriting = false }()
 	r.importEach(container.EnvFrom)
@@ -43,7 +47,6 @@ func (r *resolver) inherit(env *types.Environment) {
 			delete(r.variables, v.Name)
 		}
 	}
-	r.yieldTo(env.Spec.Runtime.PodSpec, env.Name)
 }
 
 func (r *resolver) importEach(wholes []corev1.EnvFromSource) {

@@ -57,7 +57,7 @@ func restrictTo(v view) error {
 // allow returns the rules for a path. A rule has no exceptions, so a directory that holds something
 // hidden gets one for each of its other entries, and cannot itself be listed.
 func allow(path string, writable bool, hidden []string) (rules []landlock.Rule) {
-	if slices.ContainsFunc(hidden, func(h string) bool { return h != path && holds(path, h) }) {
+	if slices.ContainsFunc(hidden, func(h string) bool { return h != path && Holds(path, h) }) {
 		entries, _ := os.ReadDir(path) // What cannot be listed stays denied.
 		for _, entry := range entries {
 			if inner := filepath.Join(path, entry.Name()); entry.Type() != fs.ModeSymlink && !slices.Contains(hidden, inner) {

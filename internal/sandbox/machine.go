@@ -40,7 +40,7 @@ func survey(config Config) machine {
 	for _, dir := range searchPath {
 		for _, path := range installationOf(dir) {
 			resolved, err := filepath.EvalSymlinks(path)
-			tooWide := func(private string) bool { return holds(resolved, private) }
+			tooWide := func(private string) bool { return Holds(resolved, private) }
 			if err == nil && !slices.ContainsFunc([]string{home, "/home", "/root", "/tmp", "/var/tmp", "/run"}, tooWide) {
 				m.visible = append(m.visible, path)
 			}

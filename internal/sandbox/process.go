@@ -99,7 +99,7 @@ func (p *Process) Share(original, path string) error {
 		return err
 	}
 	for _, m := range p.mounts {
-		if m.Writable && holds(filepath.Clean(m.From), path) {
+		if m.Writable && Holds(filepath.Clean(m.From), path) {
 			if m.At != "" {
 				path = rebase(path, filepath.Clean(m.From), m.At)
 			}

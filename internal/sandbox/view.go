@@ -34,7 +34,7 @@ func (m machine) viewWith(mounts []Mount) (v view) {
 	}
 	show := func(mount Mount, despiteHidden bool) {
 		from, links, err := resolve(mount.From)
-		if err != nil || from == "/" || !despiteHidden && slices.ContainsFunc(hidden, func(h string) bool { return holds(h, from) }) {
+		if err != nil || from == "/" || !despiteHidden && slices.ContainsFunc(hidden, func(h string) bool { return Holds(h, from) }) {
 			return
 		}
 		at := filepath.Clean(mount.At)
@@ -43,7 +43,7 @@ func (m machine) viewWith(mounts []Mount) (v view) {
 		}
 		v.Layers = append(v.Layers, layer{From: from, At: at, Writable: mount.Writable})
 		for _, path := range slices.Concat(hidden, m.personal) {
-			if path != from && holds(from, path) {
+			if path != from && Holds(from, path) {
 				v.Layers = append(v.Layers, layer{At: rebase(path, from, at)})
 			}
 		}
@@ -73,7 +73,7 @@ func stack(layers []layer) (needed []layer) {
 	for _, l := range layers {
 		var below layer
 		for _, earlier := range needed {
-			if holds(earlier.At, l.At) {
+			if Holds(earlier.At, l.At) {
 				below = earlier
 			}
 		}
@@ -111,8 +111,8 @@ func resolve(path string) (resolved string, links []link, err error) {
 	return resolved, links, nil
 }
 
-// holds reports whether path is dir, or lies below it.
-func holds(dir, path string) bool {
+// Holds reports whether path is dir, or lies below it.
+func Holds(dir, path string) bool {
 	rest, found := strings.CutPrefix(path, dir)
 	return found && (rest == "" || rest[0] == '/' || dir == "/")
 }

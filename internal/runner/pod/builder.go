@@ -2,14 +2,11 @@ package pod
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/mirror"
@@ -139,20 +136,13 @@ func (b *Builder) start(ctx context.Context, job runner.Job) (*instance, error) 
 // create waits for room in the namespace's quota, which other builds may be using.
 func (b *Builder) create(ctx context.Context, env *types.Environment, stalled func(error)) (*instance, error) {
 	for {
-		pod, err := b.runner.builderPodFor(env, strings.ToLower(rand.Text()[:10]))
+		pod, err := b.runner.builderPodFor(env, newSuffix())
 		if err != nil {
 			return nil, err
 		}
-		if pod.OwnerReferences, err = b.runner.owners(ctx, pod.Namespace); err != nil {
-			return nil, err
-		}
-		inst := b.runner.custody.Load().track(pod)
-		if _, err = b.runner.config.Cluster.Pods(pod.Namespace).Create(ctx, pod); err == nil {
-			return inst, nil
-		}
-		inst.see(nil) // If it was created after all, it is a stray.
-		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "exceeded quota") {
-			return nil, fmt.Errorf("the cluster did not create the builder's pod: %w", err)
+		inst, err := b.runner.create(ctx, pod)
+		if !exceedsQuota(err) {
+			return inst, err
 		}
 		stalled(err)
 		b.dropIdle(func(idle *builderPod) bool { return idle.environment.Namespace == env.Namespace })

@@ -1,7 +1,6 @@
 package pod
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -25,12 +24,7 @@ const (
 
 // builderPodFor returns the pod in which an environment builds. Its first container is the builder.
 func (r *Runner) builderPodFor(env *types.Environment, suffix string) (*corev1.Pod, error) {
-	image := env.Spec.Builder.Image
-	for _, layer := range []*corev1.Container{env.Spec.Builder.Container, containerNamed(env.Spec.Builder.PodSpec, builderName)} {
-		if layer != nil {
-			image = cmp.Or(layer.Image, image)
-		}
-	}
+	image := lastImage(env.Spec.Builder.Image, env.Spec.Builder.Container, containerNamed(env.Spec.Builder.PodSpec, builderName))
 	if runner.BuiltIn(image) == "static" {
 		return nil, errors.New("there is no builder named static; use node, python, go or binary")
 	}
@@ -42,42 +36,16 @@ func (r *Runner) builderPodFor(env *types.Environment, suffix string) (*corev1.P
 		},
 		Spec: r.builderSpec(env, image),
 	}
-	r.addFetcher(&pod.Spec, sidecar.Settings{
-		Port: fetcherPort, RuntimePort: builderenv.Port, CodeRoot: builderenv.SharedDir, Builds: true,
-		TokenDigest: sidecar.Digest(sidecar.Token(r.config.Key, pod.Namespace, pod.Name)),
-	})
-	for _, name := range r.config.Images.PullSecrets {
-		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
-	}
-	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
-	pod.Spec.AutomountServiceAccountToken = new(false)
-	pod.Spec.EnableServiceLinks = cmp.Or(pod.Spec.EnableServiceLinks, new(false))
-	return pod, r.refuseCredentials(pod)
+	return pod, r.complete(pod, sidecar.Settings{Port: fetcherPort, RuntimePort: builderenv.Port, CodeRoot: builderenv.SharedDir, Builds: true})
 }
 
 // builderSpec lays an environment's settings over the defaults.
 func (r *Runner) builderSpec(env *types.Environment, image string) corev1.PodSpec {
 	builder := baseContainer(builderName)
-	writable := []string{builderenv.SharedDir}
-	if runner.BuiltIn(image) != "" {
-		builder.SecurityContext, builder.ImagePullPolicy = confined(), r.config.Images.PullPolicy
-		writable = append(writable, "/tmp")
-	} else { // Fission's images have no entry point of their own, and need root.
-		builder.Command, builder.ImagePullPolicy = []string{"/builder", builderenv.SharedDir}, corev1.PullIfNotPresent
+	if runner.BuiltIn(image) == "" { // Fission's images have no entry point of their own.
+		builder.Command = []string{"/builder", builderenv.SharedDir}
 	}
-	spec := corev1.PodSpec{ShareProcessNamespace: new(true)} // As process 1, the builder would leave zombies.
-	for _, path := range writable {
-		mount := emptyDirAt(path)
-		builder.VolumeMounts = append(builder.VolumeMounts, mount)
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
-	}
-	if secret := env.Spec.ImagePullSecret; secret != "" {
-		spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret}}
-	}
-	builder = overlay(builder, env.Spec.Builder.Container)
-	builder.Name = builderName
-	spec.Containers = []corev1.Container{builder}
-	spec = overlay(spec, env.Spec.Builder.PodSpec)
+	spec := overlay(r.specAround(env, image, builder, env.Spec.Builder.Container, builderenv.SharedDir), env.Spec.Builder.PodSpec)
 	spec.Containers[0].Image = r.config.Images.resolveBuilder(image)
 	return spec
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -57,26 +58,40 @@ func (r *Runner) Check(_ context.Context, t runner.Template) error {
 
 // Start implements [runner.Runner].
 func (r *Runner) Start(ctx context.Context, t runner.Template, stalled func(error)) (runner.Instance, error) {
-	pod, err := r.podFor(t, strings.ToLower(rand.Text()[:10]))
+	pod, err := r.podFor(t, newSuffix())
 	if err != nil {
 		return nil, err
 	}
-	if pod.OwnerReferences, err = r.owners(ctx, pod.Namespace); err != nil {
+	inst, err := r.create(ctx, pod)
+	if exceedsQuota(err) {
+		return nil, &runner.Failure{Reason: types.ReasonQuotaExceeded, Message: errors.Unwrap(err).Error() + "; raise the quota, or lower --poolsize"}
+	} else if err != nil {
 		return nil, err
-	}
-	inst := r.custody.Load().track(pod)
-	if _, err := r.config.Cluster.Pods(pod.Namespace).Create(ctx, pod); err != nil {
-		inst.see(nil) // If it was created after all, it is a stray.
-		if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota") {
-			return nil, &runner.Failure{Reason: types.ReasonQuotaExceeded, Message: err.Error() + "; raise the quota, or lower --poolsize"}
-		}
-		return nil, fmt.Errorf("the cluster did not create the pod: %w", err)
 	}
 	if err := inst.awaitReady(ctx, stalled); err != nil {
 		inst.Kill()
 		return nil, err
 	}
 	return inst, nil
+}
+
+func newSuffix() string { return strings.ToLower(rand.Text()[:10]) }
+
+// create gives a pod its owner, and follows it from before it exists.
+func (r *Runner) create(ctx context.Context, pod *corev1.Pod) (inst *instance, err error) {
+	if pod.OwnerReferences, err = r.owners(ctx, pod.Namespace); err != nil {
+		return nil, err
+	}
+	inst = r.custody.Load().track(pod)
+	if _, err := r.config.Cluster.Pods(pod.Namespace).Create(ctx, pod); err != nil {
+		inst.see(nil) // If it was created after all, it is a stray.
+		return nil, fmt.Errorf("the cluster did not create the pod: %w", err)
+	}
+	return inst, nil
+}
+
+func exceedsQuota(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
 }
 
 func (r *Runner) owners(ctx context.Context, namespace string) ([]metav1.OwnerReference, error) {

@@ -35,7 +35,7 @@ const (
 // podFor returns the pod of a template. Its first container is the runtime.
 func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{ObjectMeta: r.metadataFor(t, suffix)}
-	settings := sidecar.Settings{TokenDigest: sidecar.Digest(sidecar.Token(r.config.Key, pod.Namespace, pod.Name))}
+	var settings sidecar.Settings
 	if t.Environment != nil {
 		settings.Port, settings.RuntimePort, settings.CodeRoot = fetcherPort, runtimePort, codeRoot
 		pod.Spec = r.runtimeSpec(t.Environment, t.Function)
@@ -46,6 +46,13 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 			settings.Port++
 		}
 	}
+	pod.Spec.TerminationGracePeriodSeconds = new(int64(t.GracePeriod().Seconds()))
+	return pod, r.complete(pod, settings)
+}
+
+// complete adds what every pod has, whatever a podspec says.
+func (r *Runner) complete(pod *corev1.Pod, settings sidecar.Settings) error {
+	settings.TokenDigest = sidecar.Digest(sidecar.Token(r.config.Key, pod.Namespace, pod.Name))
 	r.addFetcher(&pod.Spec, settings)
 	for _, name := range r.config.Images.PullSecrets {
 		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
@@ -53,8 +60,7 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.EnableServiceLinks = cmp.Or(pod.Spec.EnableServiceLinks, new(false))
-	pod.Spec.TerminationGracePeriodSeconds = new(int64(t.GracePeriod().Seconds()))
-	return pod, r.refuseCredentials(pod)
+	return r.refuseCredentials(pod)
 }
 
 func (r *Runner) metadataFor(t runner.Template, suffix string) metav1.ObjectMeta {
@@ -85,30 +91,10 @@ func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.
 	image := imageOf(env, fn)
 	runtime := baseContainer(env.Name)
 	runtime.Ports = []corev1.ContainerPort{{Name: "http-env", ContainerPort: runtimePort}}
-	runtime.ImagePullPolicy = corev1.PullIfNotPresent // Fission's images have no tag, and would be pulled for each pod.
 	runtime.Env = []corev1.EnvVar{{Name: "FISSION_SECRETS_DIR", Value: secretsRoot}, {Name: "FISSION_CONFIGS_DIR", Value: configsRoot}}
 	addResources(&runtime, env.Spec.Resources)
-	writable := []string{codeRoot, secretsRoot, configsRoot}
-	spec := corev1.PodSpec{ShareProcessNamespace: new(true)} // As process 1, the runtime would ignore SIGTERM and leave zombies.
-	if runner.BuiltIn(image) != "" {                         // Other images may need root, and to write anywhere.
-		runtime.SecurityContext, runtime.ImagePullPolicy = confined(), r.config.Images.PullPolicy
-		writable = append(writable, "/tmp")
-	}
-	for _, path := range writable {
-		mount, dir := emptyDirAt(path), &corev1.EmptyDirVolumeSource{}
-		if path == secretsRoot { // They stay off the node's disk.
-			dir.Medium = corev1.StorageMediumMemory
-		}
-		runtime.VolumeMounts = append(runtime.VolumeMounts, mount)
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: dir}})
-	}
-	if secret := env.Spec.ImagePullSecret; secret != "" {
-		spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret}}
-	}
 	name := runtime.Name
-	runtime = overlay(runtime, env.Spec.Runtime.Container)
-	runtime.Name = name
-	spec.Containers = []corev1.Container{runtime}
+	spec := r.specAround(env, image, runtime, env.Spec.Runtime.Container, codeRoot, secretsRoot, configsRoot)
 	spec = overlay(spec, env.Spec.Runtime.PodSpec)
 	if fn != nil {
 		spec = overlay(spec, renaming(fn.Spec.PodSpec, runtimeName(fn.Name), name))
@@ -121,6 +107,31 @@ func (r *Runner) runtimeSpec(env *types.Environment, fn *types.Function) corev1.
 	return spec
 }
 
+// specAround returns a pod with one container of an environment: main, with the user's own laid over
+// it, and an empty directory at each of the paths.
+func (r *Runner) specAround(env *types.Environment, image string, main corev1.Container, own *corev1.Container, paths ...string) corev1.PodSpec {
+	spec := corev1.PodSpec{ShareProcessNamespace: new(true)} // As process 1, it would ignore SIGTERM and leave zombies.
+	main.ImagePullPolicy = corev1.PullIfNotPresent           // Fission's images have no tag, and would be pulled for each pod.
+	if runner.BuiltIn(image) != "" {                         // Other images may need root, and to write anywhere.
+		main.SecurityContext, main.ImagePullPolicy = confined(), r.config.Images.PullPolicy
+		paths = append(paths, "/tmp")
+	}
+	for _, path := range paths {
+		mount, dir := emptyDirAt(path), &corev1.EmptyDirVolumeSource{}
+		if path == secretsRoot { // They stay off the node's disk.
+			dir.Medium = corev1.StorageMediumMemory
+		}
+		main.VolumeMounts = append(main.VolumeMounts, mount)
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: dir}})
+	}
+	if secret := env.Spec.ImagePullSecret; secret != "" {
+		spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: secret}}
+	}
+	spec.Containers = []corev1.Container{overlay(main, own)}
+	spec.Containers[0].Name = main.Name
+	return spec
+}
+
 // imageOf is the runtime's image as the last of those settings names it.
 func imageOf(env *types.Environment, fn *types.Function) string {
 	name := runtimeName(env.Name)
@@ -128,7 +139,10 @@ func imageOf(env *types.Environment, fn *types.Function) string {
 	if fn != nil {
 		layers = append(layers, containerNamed(fn.Spec.PodSpec, name), containerNamed(fn.Spec.PodSpec, runtimeName(fn.Name)))
 	}
-	image := env.Spec.Runtime.Image
+	return lastImage(env.Spec.Runtime.Image, layers...)
+}
+
+func lastImage(image string, layers ...*corev1.Container) string {
 	for _, layer := range layers {
 		if layer != nil {
 			image = cmp.Or(layer.Image, image)

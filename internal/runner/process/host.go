@@ -99,16 +99,14 @@ func (h *host) expose(spec *sandbox.Spec, paths ...string) {
 	for _, p := range slices.Sorted(slices.Values(paths)) {
 		switch p = filepath.Clean(p); {
 		case !filepath.IsAbs(p), p == "/", p == "/tmp", p == filepath.Clean(os.TempDir()):
-		case slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return m.At == "" && holds(m.From, p) }):
-		case holds(p, personal):
+		case slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return m.At == "" && sandbox.Holds(m.From, p) }):
+		case sandbox.Holds(p, personal):
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{From: filepath.Join(p, "bin")}, sandbox.Mount{From: filepath.Join(p, "lib")})
 		default:
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{From: p})
 		}
 	}
 }
-
-func holds(dir, path string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
 func (h *host) getenv(name string) string { return lookUp(h.Environ, name) }
 

@@ -15,6 +15,7 @@ import (
 
 	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/sandbox"
 )
 
 const (
@@ -92,7 +93,7 @@ func (u *unpacked) fill(ctx context.Context, t *tree, s runner.Specialization) {
 		t.size, t.err = u.finish(t.path)
 	}
 	if t.err != nil {
-		if failure, local := errors.AsType[*fs.PathError](t.err); local && holds(u.dir, failure.Path) {
+		if failure, local := errors.AsType[*fs.PathError](t.err); local && sandbox.Holds(u.dir, failure.Path) {
 			t.err = fmt.Errorf("cannot unpack the package in the data directory: %w", failure.Err)
 		}
 		_ = removeTree(t.path) // The next start of the bundle removes what is left.
