@@ -29,7 +29,7 @@ run: build
 # The end-to-end tests build the programs themselves, so Go cannot tell when their results are stale.
 test:
 	@$(if $(RACE),,echo "There is no C compiler, so the race detector is off.")
-	$(TOOL) gotestsum --format-hide-empty-pkg -- $(RACE) -count=1 ./...
+	$(TOOL) gotestsum --format-hide-empty-pkg -- $(RACE) -count=1 -timeout 30m ./...
 
 lint: $(JS)/eslint
 	golangci-lint run

@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 directory, version = sys.argv[1:]
-needs = [n for n in ("werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker") if importlib.util.find_spec(n)]
+needs = list(filter(importlib.util.find_spec, ["werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker"]))
 for name in ["flask", *needs]:
     package = pathlib.Path(importlib.util.find_spec(name).origin).parent
     requires = "".join(f"Requires-Dist: {need}\n" for need in needs if name == "flask")
