@@ -76,6 +76,11 @@ func TestWrapper(t *testing.T) {
 		{"main/main.py", "", "main"},
 		{"main/index.js", "", "main"},
 		{"app/build.sh", "./build.sh", "app"},
+		{"hello/hello.py hello/main.py", "hello.main", "hello"},
+		{"site/site/wsgi.py site/manage.py", "site.wsgi.app", "site"},
+		{"tool/tool.sh", "tool.sh", "tool"},
+		{"handler/main.py", "handler", "handler"},
+		{"site/site/index.html", "site", "site"},
 
 		{"main.py", "", ""},
 		{"app/main.py README.md", "", ""},
@@ -83,6 +88,15 @@ func TestWrapper(t *testing.T) {
 		{"shop/run.sh", "shop/run.sh", ""},
 		{"app/build.sh", "./app/build.sh", ""},
 		{"main/__init__.py", "", ""},
+		{"main/__init__.py", "handler", ""},
+		{"app/__init__.py", "app.main", ""},
+		{"app/handlers.py app/app.yaml", "app.handlers.main", ""},
+		{"app/app.py", "app.app.main", ""},
+		{"api/api.js api/users.js", "api/users", ""},
+		{"api/api.js api/users.js", "api/users.list", ""},
+		{"tool/tool.sh", "tool/tool.sh", ""},
+		{"site/index.html site/site.css site/main.css", "site/", ""},
+		{"docs/index.html", ".", ""},
 		{".well-known/security.txt", "", ""},
 	} {
 		dir := t.TempDir()

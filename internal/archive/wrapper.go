@@ -1,9 +1,11 @@
 package archive
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,23 +24,49 @@ func Wrapper(dir string, references ...string) string {
 	if err != nil || len(top) != 1 || !top[0].IsDir() || strings.HasPrefix(top[0].Name(), ".") {
 		return ""
 	}
-	name := top[0].Name()
-	inside, _ := os.ReadDir(filepath.Join(dir, name)) // What cannot be read has no entries.
-	holds := func(stem string) bool {
-		return slices.ContainsFunc(inside, func(e fs.DirEntry) bool { return startsWith(e.Name(), stem) })
-	}
-	named := slices.ContainsFunc(references, func(reference string) bool { return startsWith(strings.TrimPrefix(reference, "./"), name) })
-	// Python looks in the module main unless told otherwise. And hello.main can mean hello/hello.py.
-	if (named || name == "main" && holds("__init__")) && !holds(name) {
+	lone := folder{name: top[0].Name()}
+	lone.entries, _ = os.ReadDir(filepath.Join(dir, lone.name)) // What cannot be read has no entries.
+	if slices.ContainsFunc(references, lone.leadsThrough) {
 		return ""
 	}
-	return name
+	return lone.name
 }
 
-// startsWith reports whether name is the first part of a path, a module or a file's name.
-func startsWith(reference, name string) bool {
-	rest, found := strings.CutPrefix(reference, name)
-	return found && (rest == "" || rest[0] == '.' || rest[0] == '/')
+type folder struct {
+	name    string
+	entries []fs.DirEntry
+}
+
+// leadsThrough reports whether a reference makes sense with the folder in place. One that starts
+// with its name may also mean a namesake inside, as hello.main may mean hello/hello.py.
+func (f folder) leadsThrough(reference string) bool {
+	reference = strings.Trim(path.Clean(cmp.Or(reference, "main.main")), "/")
+	rest, found := strings.CutPrefix(reference, f.name)
+	switch {
+	case reference == ".":
+		return true
+	case !found: // A bare name is a function of Python's module main.
+		return f.name == "main" && f.has("__init__.py")
+	case rest == "":
+		return !f.hasScript(f.name) && !f.has("main.py")
+	case rest[0] == '/':
+		next, _, _ := strings.Cut(rest[1:], "/")
+		stem, _, _ := strings.Cut(next, ".")
+		return f.has(next) || f.hasScript(stem)
+	case rest[0] == '.':
+		module, _, more := strings.Cut(rest[1:], ".")
+		return more && f.hasScript(module) || !more && f.has("__init__.py")
+	}
+	return false
+}
+
+func (f folder) has(names ...string) bool {
+	return slices.ContainsFunc(f.entries, func(entry fs.DirEntry) bool { return slices.Contains(names, entry.Name()) })
+}
+
+// hasScript goes by a name that may leave out the ending.
+func (f folder) hasScript(stem string) bool {
+	return f.has(stem, stem+".py", stem+".js", stem+".mjs", stem+".cjs")
 }
 
 // Unwrap puts the wrapper folder in dir, if there is one, in the place of dir. It returns its name.

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/fission-bundle/internal/archive"
@@ -27,7 +28,9 @@ func LayOut(ctx context.Context, source types.Archive, path string, command []st
 	if err := archive.Obtain(ctx, source, path, false); err != nil {
 		return "", fmt.Errorf("the source is of no use: %w", err)
 	}
-	if wrapper, err = archive.Unwrap(path, command...); err != nil {
+	// A bare word is a program on PATH, or an option.
+	paths := slices.DeleteFunc(slices.Clone(command), func(word string) bool { return !strings.Contains(word, "/") })
+	if wrapper, err = archive.Unwrap(path, paths...); err != nil {
 		return "", err
 	}
 	return wrapper, prepareScript(path, command[0])

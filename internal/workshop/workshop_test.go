@@ -49,6 +49,12 @@ func TestAWrappedSourceIsBuiltInsideAndWrappedAgain(t *testing.T) {
 	testkit.Same(t, "the deployment", got, []string{"app/build.sh -rwxr-xr-x", "app/link Lrwxrwxrwx"})
 }
 
+func TestAFolderNamedAsTheCommandIsStillAWrapper(t *testing.T) {
+	wrapper, err := LayOut(t.Context(), sourceOf(t, "build/package.json", "{}"), filepath.Join(t.TempDir(), "source"), []string{"build"})
+	testkit.Must(t, err)
+	testkit.Same(t, "the wrapper", wrapper, "build")
+}
+
 func TestACommandThatCannotRunSaysWhy(t *testing.T) {
 	for want, source := range map[string]types.Archive{
 		"has no ./build.sh": sourceOf(t, "other.sh", "#!/bin/sh\n"),
