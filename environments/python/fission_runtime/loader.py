@@ -34,6 +34,12 @@ def load_function(code_path: str, entry_point: str) -> Function:
     return function
 
 
+def built_folder(code_path: str, entry_point: str) -> str | None:
+    """The folder that an entry point leads through, if a build has installed dependencies there."""
+    folder = os.path.join(code_path, entry_point.replace("/", ".").partition(".")[0] or "main")
+    return folder if os.path.isfile(os.path.join(folder, "requirements.txt")) else None
+
+
 def call(function: Function) -> Any:
     """Calls a function, and awaits it if it is an "async def"."""
     result = function()

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from .errors import report
 from .hosts import Host, forget_flask, new_host, vendors_flask
 from .load_request import LoadRequest, read_load_request
+from .loader import built_folder
 from .request_body import attach_body
 from .request_head import read_head
 from .wsgi import PEER, Environ, StartResponse, send_text
@@ -66,11 +67,18 @@ class Runtime:
         host = self._waiting
         if os.path.isdir(code_path):
             sys.path.insert(0, code_path)
-            if vendors_flask(code_path):
+            inner = built_folder(code_path, entry_point)
+            if inner:  # Its own modules are meant to be imported through it, and must not hide the standard library.
+                sys.path.insert(_end_of_standard_library(), inner)
+            if vendors_flask(code_path) or (inner and vendors_flask(inner)):
                 forget_flask()
                 host = new_host()
         host.load(code_path, entry_point)
         return host
+
+
+def _end_of_standard_library() -> int:
+    return next((index for index, path in enumerate(sys.path) if path.endswith("-packages")), len(sys.path))
 
 
 def _is_local(peer: str) -> bool:
