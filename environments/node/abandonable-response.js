@@ -5,43 +5,58 @@ const { ServerResponse } = require('node:http');
 
 /** @import { Request } from './request.js' */
 
-/** @extends {ServerResponse<Request>} */
+/**
+ * The methods are static, since an Express app gives the response a prototype of its own.
+ * @extends {ServerResponse<Request>}
+ */
 class AbandonableResponse extends ServerResponse {
   #abandoned = false;
   #handlerFinished = false;
   #handlerAwaited = false;
 
-  /** Tells the function that its caller has gone, and closes the connection once the function is done with it. */
-  abandon() {
-    if (this.#abandoned || this.writableEnded) return;
-    this.#abandoned = true;
+  /**
+   * Tells the function that its caller has gone, and closes the connection once the function is done with it.
+   * @param {AbandonableResponse} response
+   */
+  static abandon(response) {
+    if (response.#abandoned || response.writableEnded) return;
+    response.#abandoned = true;
     // A function with a callback, once it answers through the response, never says that it has finished.
-    if (this.#handlerFinished || (this.headersSent && !this.#handlerAwaited)) {
-      this.destroy();
+    if (response.#handlerFinished || (response.headersSent && !response.#handlerAwaited)) {
+      response.destroy();
       return;
     }
     // Loops that write a stream look at these.
-    if (this.headersSent) Object.assign(this, { destroyed: true, _closed: true });
-    abortWithoutClosing(this.req);
-    this.emit('close');
+    if (response.headersSent) Object.assign(response, { destroyed: true, _closed: true });
+    abortWithoutClosing(response.req);
+    response.emit('close');
     // They must not hear it again when the connection does close.
-    this.removeAllListeners('close');
+    response.removeAllListeners('close');
   }
 
-  /** Records that the function's end will be known, since it returns its result. */
-  handlerAwaited() {
-    this.#handlerAwaited = true;
+  /**
+   * Records that the function's end will be known, since it returns its result.
+   * @param {AbandonableResponse} response
+   */
+  static handlerAwaited(response) {
+    response.#handlerAwaited = true;
   }
 
-  /** Records that the function has returned, or called its callback. */
-  handlerFinished() {
-    this.#handlerFinished = true;
-    if (this.#abandoned) this.hangUp();
+  /**
+   * Records that the function has returned, or called its callback.
+   * @param {AbandonableResponse} response
+   */
+  static handlerFinished(response) {
+    response.#handlerFinished = true;
+    if (response.#abandoned) AbandonableResponse.hangUp(response);
   }
 
-  /** Closes the connection, after giving what was written a turn to leave. */
-  hangUp() {
-    setImmediate(() => this.req.client.destroy());
+  /**
+   * Closes the connection, after giving what was written a turn to leave.
+   * @param {AbandonableResponse} response
+   */
+  static hangUp(response) {
+    setImmediate(() => response.req.client.destroy());
   }
 
   /**
@@ -52,7 +67,7 @@ class AbandonableResponse extends ServerResponse {
    * @param {any} [headers]
    */
   writeHead(status, reason, headers) {
-    if (this.#abandoned && !this.#handlerAwaited) this.hangUp();
+    if (this.#abandoned && !this.#handlerAwaited) AbandonableResponse.hangUp(this);
     return super.writeHead(status, reason, headers);
   }
 }
@@ -71,4 +86,6 @@ function abortWithoutClosing(request) {
   }
 }
 
-module.exports = { AbandonableResponse };
+const { abandon, handlerAwaited, handlerFinished, hangUp } = AbandonableResponse;
+
+module.exports = { AbandonableResponse, abandon, handlerAwaited, handlerFinished, hangUp };

@@ -31,7 +31,8 @@ function parserFor(request) {
  */
 async function parseBody(request, parser, limit) {
   const bytes = await readBody(request, limit);
-  request.rawBody = bytes;
+  // The second tells the parsers of an Express 4 app that there is nothing left to read.
+  Object.assign(request, { rawBody: bytes, _body: true });
   const encoding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   request.body = parser(encoding === 'identity' ? bytes : await decompress(bytes, encoding, limit), request);
 }

@@ -6,6 +6,7 @@
 'use strict';
 
 const http = require('node:http');
+const { abandon } = require('./abandonable-response.js');
 const { Request } = require('./request.js');
 const { Response } = require('./response.js');
 
@@ -41,7 +42,10 @@ function createServer(serve) {
 
 /** @param {Connection} connection */
 function watch(connection) {
-  connection.on('end', () => connection[LATEST_RESPONSE]?.abandon());
+  connection.on('end', () => {
+    const response = connection[LATEST_RESPONSE];
+    if (response) abandon(response);
+  });
   // node:http calls this after a connection's last reply. Closing on an unread
   // body would reset the connection, and could lose that reply.
   connection.destroySoon = () => {
@@ -72,7 +76,7 @@ function rejectMalformed(error, connection) {
   if (!connection.writable) {
     connection.destroy();
   } else if (unanswered) {
-    response.abandon();
+    abandon(response);
   } else if (response && !response.req.complete) {
     connection.end(() => connection.destroy());
   } else {

@@ -2,6 +2,7 @@
 'use strict';
 
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { handlerAwaited, handlerFinished, hangUp } = require('./abandonable-response.js');
 const { parseBody, parserFor } = require('./body.js');
 const { describeError, Refusal } = require('./errors.js');
 
@@ -41,7 +42,7 @@ function invoke(handler, request, response, bodyLimit) {
  * @param {Response} response
  */
 async function callForResult(handler, request, response) {
-  response.handlerAwaited();
+  handlerAwaited(response);
   try {
     const result = await handler({ request, response });
     // "return source.pipe(response)" returns the response, whose status is a method.
@@ -49,7 +50,7 @@ async function callForResult(handler, request, response) {
     else reply(response, result?.status, result?.body, result?.headers);
   } catch (error) {
     fail(response, error);
-    response.handlerFinished();
+    handlerFinished(response);
   }
 }
 
@@ -82,7 +83,7 @@ function reply(response, status, body, headers) {
       else if (typeof body?.getReader === 'function') stream(response, require('node:stream').Readable.fromWeb(body));
       else response.send(body);
     }
-    response.handlerFinished();
+    handlerFinished(response);
   } catch (error) {
     fail(response, error);
   }
@@ -109,7 +110,7 @@ function fail(response, error) {
     sendText(response, 500, 'Internal server error');
   } else if (!response.writableEnded) {
     // A cut connection is the only way left to say that the reply is incomplete.
-    response.hangUp();
+    hangUp(response);
   }
 }
 
