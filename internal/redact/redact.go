@@ -47,7 +47,7 @@ func Text(text string, values []string) string {
 }
 
 // Line is for a line of a running function's output. It is quick, and takes out less than Text: whole
-// values that are not very short, and a long line of a value that has several.
+// values that are not very short, as they are or quoted, and a long line of a value that has several.
 func Line(line string, values []string) string {
 	if len(values) == 0 {
 		return line
@@ -56,6 +56,9 @@ func Line(line string, values []string) string {
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= shortest {
 			m.hideEach(value)
+			for _, form := range escaped(value) {
+				m.hideEach(form)
+			}
 		}
 		if len(trimmed) >= 2*stretch && strings.Contains(value, trimmed) {
 			m.hideEach(trimmed)
@@ -66,10 +69,24 @@ func Line(line string, values []string) string {
 
 func forms(value string) map[string]bool {
 	trimmed := strings.TrimSpace(value)
-	quoted := strconv.Quote(trimmed)
-	return map[string]bool{
-		trimmed: true, quoted[1 : len(quoted)-1]: true, url.QueryEscape(trimmed): true, base64.StdEncoding.EncodeToString([]byte(value)): true,
+	if len(trimmed) < 2 { // Hiding it would say as much.
+		return nil
 	}
+	all := map[string]bool{trimmed: true, url.QueryEscape(trimmed): true, base64.StdEncoding.EncodeToString([]byte(value)): true}
+	for _, form := range escaped(trimmed) {
+		all[form] = true
+	}
+	return all
+}
+
+// escaped returns a value as languages print it between double quotes and between single ones, if that differs.
+func escaped(value string) []string {
+	if !strings.ContainsAny(value, "\"'\\\n\r\t") {
+		return nil
+	}
+	double := strconv.Quote(value)
+	double = double[1 : len(double)-1]
+	return []string{double, strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(double)}
 }
 
 // Error returns an error that wraps err, and whose text lacks the values.
