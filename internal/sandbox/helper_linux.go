@@ -105,7 +105,7 @@ func (h *helper) becomeCommand() error {
 // superviseCommand is the life of process 1. When that ends, the kernel kills all others in the namespace.
 func (h *helper) superviseCommand() error {
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT) // A command may signal its whole group.
+	signal.Notify(signals, unix.SIGTERM, killRequest, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT) // A command may signal its whole group.
 	pid := 1
 	sharedProc, err := enterRoot(h.plan)
 	if err == nil {
@@ -117,8 +117,11 @@ func (h *helper) superviseCommand() error {
 	go h.serveShares()
 	go func() {
 		for received := range signals {
-			if received == unix.SIGTERM {
-				_ = unix.Kill(pid, unix.SIGTERM) // It may have ended.
+			switch received { // Either fails only if it has ended.
+			case unix.SIGTERM:
+				_ = unix.Kill(pid, unix.SIGTERM)
+			case killRequest:
+				_ = unix.Kill(pid, unix.SIGKILL)
 			}
 		}
 	}()

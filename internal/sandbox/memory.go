@@ -29,7 +29,7 @@ func (p *Process) watchMemory(m *meter, limit int64) {
 	for {
 		used := m.read(limit)
 		if p.overLimit = used.bytes > limit; p.overLimit {
-			p.Kill()
+			p.killAll()
 			for _, pid := range used.pids {
 				if p.helper == nil && pid != p.pid { // It may have left the process group.
 					_ = syscall.Kill(pid, syscall.SIGKILL)

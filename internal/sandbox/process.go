@@ -10,8 +10,15 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"example.com/fission-bundle/internal/lifeline"
+)
+
+const (
+	// killRequest asks a helper to kill its command. It gets helperPatience to do so.
+	killRequest    = syscall.SIGXCPU
+	helperPatience = time.Second
 )
 
 // Spec describes a process. Paths in its command, variables and directory are those that it sees.
@@ -112,8 +119,17 @@ func (p *Process) Share(original, path string) error {
 // Terminate sends SIGTERM. Like Kill, it does nothing to a process that has ended.
 func (p *Process) Terminate() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
 
-// Kill ends the process now.
-func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
+// Kill ends the process now. A helper is asked to do it, so that it can still tell of a command that
+// had already ended by itself.
+func (p *Process) Kill() {
+	if p.helper == nil {
+		p.killAll()
+	} else if p.cmd.Process.Signal(killRequest) == nil {
+		time.AfterFunc(helperPatience, p.killAll)
+	}
+}
+
+func (p *Process) killAll() { _ = p.cmd.Process.Kill() }
 
 // Wait returns once the process has ended and its output has been written: nil for exit status 0,
 // and else an error such as "exit status 3" or "signal: killed".

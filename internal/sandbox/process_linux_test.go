@@ -33,6 +33,17 @@ func TestProcessEndsAsItSays(t *testing.T) {
 	})
 }
 
+func TestAKillDoesNotHideAnEarlierEnd(t *testing.T) {
+	s := at(t, namespaced, Config{})
+	p := start(t, s, script(t, s, "echo ready; exec sleep 600"))
+	p.expect("ready")
+	testkit.Must(t, p.cmd.Process.Signal(syscall.SIGSTOP)) // The helper is late to report.
+	testkit.Must(t, syscall.Kill(p.PID(), syscall.SIGUSR2))
+	p.Kill()
+	testkit.Must(t, p.cmd.Process.Signal(syscall.SIGCONT))
+	testkit.Same(t, "the end", fmt.Sprint(<-p.ended), "signal: user defined signal 2")
+}
+
 func TestProcessGetsItsVariablesAndNoOthers(t *testing.T) {
 	from(t, plain, func(t *testing.T, l level) {
 		s := at(t, l, Config{})
