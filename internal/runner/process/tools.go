@@ -53,7 +53,7 @@ func toolsOf(config Config) map[string]*tool {
 			environ: config.Environ, probe: []string{"-p", nodeProbe}, parse: parseLastLine},
 		"python": {title: "Python", noun: "interpreter", flag: "--python", program: cmp.Or(config.Python, "python3"), oldest: "3.9",
 			environ: config.Environ, probe: []string{"-E", "-c", pythonProbe}, parse: parseLastLine},
-		"go": {title: "Go", noun: "toolchain", flag: "--go", program: cmp.Or(config.Go, "go"), oldest: "1.20",
+		"go": {title: "Go", noun: "toolchain", flag: "--go", program: cmp.Or(config.Go, "go"), oldest: "1.21",
 			environ: config.Environ, probe: []string{"-C", "/", "env", "-json", "GOROOT", "GOVERSION"}, parse: parseGoEnv},
 	}
 }

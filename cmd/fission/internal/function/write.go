@@ -112,18 +112,22 @@ func update(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	var pkg *types.Package
+	var later *launch
 	err = resource.Write(ctx, call, func(changes *resource.Changes) (err error) {
 		if pkg, err = nextPackage(ctx, changes, draft, code); err != nil {
 			return err
 		}
 		_, err = resource.Update(ctx, changes, call.Name(), func(fn *types.Function) error {
-			if environment := fn.Spec.Environment; pkg != nil {
+			was := launchOf(fn)
+			if pkg != nil {
 				packages.Link(fn, pkg)
 				if !call.Flags.IsSet("env") && !call.Flags.IsSet("pkg") {
-					fn.Spec.Environment = environment // One written by hand may differ from its package's.
+					fn.Spec.Environment = was.environment // One written by hand may differ from its package's.
 				}
 			}
-			return configure(call, settings, fn)
+			err := configure(call, settings, fn)
+			later = holdBack(call, fn, was, pkg)
+			return err
 		})
 		return err
 	})
@@ -132,6 +136,9 @@ func update(ctx context.Context, call *command.Call) error {
 	}
 	if err != nil || pkg == nil {
 		return err
+	}
+	if later != nil {
+		return later.applyAfterBuild(ctx, call, pkg)
 	}
 	return packages.FollowBuild(ctx, call, pkg)
 }

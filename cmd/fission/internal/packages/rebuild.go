@@ -21,10 +21,11 @@ func rebuild(ctx context.Context, call *command.Call) error {
 }
 
 // insistOnSource is for an update that gives source alone. That is meant to run, even if it has
-// failed before, or was passed over for a deployment.
+// failed before, or was passed over for a deployment. A URL with no checksum may have changed.
 func insistOnSource(ctx context.Context, call *command.Call, pkg *types.Package) (*types.Package, error) {
+	unpinned := pkg.Spec.Source.URL != "" && pkg.Spec.Source.Checksum.Sum == ""
 	switch state := buildstate.Current(pkg).Status.BuildStatus; {
-	case state == types.BuildNone, state == types.BuildFailed:
+	case state == types.BuildNone, state == types.BuildFailed, unpinned && state != types.BuildPending:
 		return requestBuild(ctx, call, pkg.Name)
 	case state == types.BuildSucceeded && !call.Flags.Bool("wait"):
 		call.Hintf("Package '%s' has been built from this source already.", pkg.Name)
