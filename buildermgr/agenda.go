@@ -90,7 +90,7 @@ func (m *Manager) attend(term context.Context, seen *sighting, variablesOf func(
 		}
 	}
 	if begun {
-		b := &build{Config: &m.config, pkg: &pkg, env: env, variables: given.values, doubted: make(chan struct{}, 1)}
+		b := &build{Config: &m.config, pkg: &pkg, env: env, variables: given, doubted: make(chan struct{}, 1)}
 		b.output.secrets = given.secrets
 		m.mu.Lock()
 		defer m.mu.Unlock()

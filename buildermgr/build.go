@@ -28,7 +28,7 @@ type build struct {
 	// pkg and env are as they were when it began.
 	pkg       *types.Package
 	env       *types.Environment
-	variables map[string]string
+	variables variables
 	// doubted has it ask the store whether it is still wanted. The mirror may lag behind its beginning.
 	doubted chan struct{}
 	output  transcript
@@ -112,7 +112,8 @@ func (b *build) report(ctx context.Context) error {
 
 // produce runs the command, and stores what it has made.
 func (b *build) produce(ctx context.Context) (deployment types.Archive, err error) {
-	job := runner.Job{Environment: b.env, Package: b.pkg.Name, Source: b.pkg.Spec.Source, Variables: b.variables, Log: &b.output}
+	job := runner.Job{Environment: b.env, Package: b.pkg.Name, Source: b.pkg.Spec.Source, Log: &b.output,
+		Variables: b.variables.values, Configuration: b.variables.digest}
 	if job.Command, err = buildstate.Command(b.pkg, b.env); err != nil {
 		return deployment, err
 	}

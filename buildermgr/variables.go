@@ -18,6 +18,7 @@ const readTimeout = 10 * time.Second
 // variables are what a builder takes from secrets and config maps.
 type variables struct {
 	values map[string]string
+	digest string
 	// secrets are the values to keep out of the log.
 	secrets []string
 	failure error
@@ -32,14 +33,14 @@ func readVariables(ctx context.Context, c *client.Client, env *types.Environment
 		if object, err := readSource(ctx, c, use.Source); err == nil {
 			sources.Put(use.Source, object)
 		} else if !apierrors.IsNotFound(err) {
-			return variables{failure: fmt.Errorf("cannot read %v, from which the builder takes variables: %w", use.Source, err)}
+			return variables{failure: fmt.Errorf("cannot read %v, which the builder needs: %w", use.Source, err)}
 		}
 	}
 	given := sources.Builder(env)
 	if given.Problem != nil {
-		return variables{failure: fmt.Errorf("the builder lacks its variables: %s", given.Problem.Message)}
+		return variables{failure: fmt.Errorf("the builder cannot start: %s", given.Problem.Message)}
 	}
-	return variables{values: given.Variables, secrets: given.Sensitive}
+	return variables{values: given.Variables, digest: given.Digest, secrets: given.Sensitive}
 }
 
 func readSource(ctx context.Context, c *client.Client, source configure.Source) (types.Object, error) {

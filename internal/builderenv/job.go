@@ -60,6 +60,7 @@ func (j job) run(ctx context.Context, output io.Writer) error {
 	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", `exec "$@"`, "sh"}, j.command)...)
 	cmd.Env = slices.Concat([]string{"TMPDIR=" + temporary}, j.environ, []string{"SRC_PKG=" + j.source, "DEPLOY_PKG=" + filepath.Join(j.dir, j.artifact)})
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.workDir, output, output, outputDelay
+	kills := memoryKills()
 	cut, err := lifeline.Start(cmd)
 	if err != nil {
 		return fmt.Errorf("the build command cannot start: %w", err)
@@ -67,8 +68,12 @@ func (j job) run(ctx context.Context, output io.Writer) error {
 	cut = sync.OnceFunc(cut)
 	defer cut()
 	defer context.AfterFunc(ctx, cut)()
-	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	switch err := cmd.Wait(); {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case memoryKills() != kills:
+		return ErrMemory
+	default:
 		return fmt.Errorf("the build command failed: %w", err)
 	}
-	return nil
 }

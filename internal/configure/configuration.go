@@ -42,7 +42,7 @@ type resolver struct {
 	Configuration
 	namespace string
 	variables map[string]variable
-	// mounted has the digest of each source that is delivered as files, by its directory.
+	// mounted has the digest of each source that is delivered whole, by its place.
 	mounted  map[string][]byte
 	problems []mirror.Problem
 	// inheriting is set while the environment's variables are read.
@@ -80,14 +80,14 @@ func (c *Catalogue) Environment(env *types.Environment) Configuration {
 	return r.finish()
 }
 
-// Builder returns the variables that an environment's builder takes from sources. Only a kubelet sets
-// those of a podspec, but their sources must exist, and their values are sensitive too.
+// Builder returns the variables that an environment's builder takes from sources. Only a kubelet acts on
+// a podspec, but the sources in that must exist too, and count towards the digest and what is sensitive.
 func (c *Catalogue) Builder(env *types.Environment) Configuration {
 	r := c.newResolver(env.Namespace)
-	for _, container := range builderPodContainers(env) {
-		r.inheritFrom(&container)
-		r.settleVariables()
-		r.Variables, r.variables = nil, map[string]variable{}
+	for _, use := range podSpecUses(env.Namespace, env.Spec.Builder.PodSpec) {
+		if found := r.find(use); found != nil {
+			r.account(use.String(), found, use.Secret)
+		}
 	}
 	if container := env.Spec.Builder.Container; container != nil {
 		r.inheritFrom(container)
@@ -125,15 +125,19 @@ func (r *resolver) mount(mounts []types.MountReference, secret bool) map[string]
 			continue
 		}
 		dir := path.Clean(cmp.Or(mount.MountPath, path.Join(r.namespace, mount.Name)))
-		r.mounted[fmt.Sprint(secret, " ", dir)] = found.digest()
+		r.account(fmt.Sprint(secret, " ", dir), found, secret)
 		for key, value := range found.values() {
 			files[path.Join(dir, key)] = value
 		}
-		if secret {
-			r.Sensitive = slices.AppendSeq(r.Sensitive, maps.Values(found.texts()))
-		}
 	}
 	return files
+}
+
+// account is for a source that is delivered whole, to a place.
+func (r *resolver) account(place string, found *content, secret bool) {
+	if r.mounted[place] = found.digest(); secret {
+		r.Sensitive = slices.AppendSeq(r.Sensitive, maps.Values(found.texts()))
+	}
 }
 
 func (r *resolver) fail(reason, format string, args ...any) {

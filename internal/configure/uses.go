@@ -38,22 +38,29 @@ func EnvironmentUses(env *types.Environment) []Use {
 }
 
 // BuilderUses lists those of its builder, with its podspec.
-func BuilderUses(env *types.Environment) (uses []Use) {
-	containers := builderPodContainers(env)
+func BuilderUses(env *types.Environment) []Use {
+	uses := podSpecUses(env.Namespace, env.Spec.Builder.PodSpec)
 	if container := env.Spec.Builder.Container; container != nil {
-		containers = append(containers, *container)
-	}
-	for _, container := range containers {
 		uses = append(uses, variableUses(env.Namespace, container.EnvFrom, container.Env)...)
 	}
 	return uses
 }
 
-func builderPodContainers(env *types.Environment) []corev1.Container {
-	if spec := env.Spec.Builder.PodSpec; spec != nil {
-		return slices.Concat(spec.InitContainers, spec.Containers)
+func podSpecUses(namespace string, spec *corev1.PodSpec) (uses []Use) {
+	if spec == nil {
+		return nil
 	}
-	return nil
+	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+		uses = append(uses, variableUses(namespace, container.EnvFrom, container.Env)...)
+	}
+	for _, volume := range spec.Volumes {
+		if secret := volume.Secret; secret != nil {
+			uses = append(uses, Use{Source: Source{true, namespace, secret.SecretName}, Optional: isTrue(secret.Optional)})
+		} else if configMap := volume.ConfigMap; configMap != nil {
+			uses = append(uses, Use{Source: Source{false, namespace, configMap.Name}, Optional: isTrue(configMap.Optional)})
+		}
+	}
+	return uses
 }
 
 func variableUses(namespace string, wholes []corev1.EnvFromSource, variables []corev1.EnvVar) (uses []Use) {

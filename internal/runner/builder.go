@@ -23,8 +23,10 @@ type Job struct {
 	Source  types.Archive
 	Command []string
 	// Variables are those that the builder's container takes from secrets and config maps. A pod
-	// gets them from its kubelet, but is replaced when they change.
+	// gets them from its kubelet.
 	Variables map[string]string
+	// Configuration changes with those, and with any secret or config map that the builder's podspec names.
+	Configuration string
 	// Log receives the command's output, as early as the builder can tell it.
 	Log io.Writer
 	// Deliver stores the deployment archive.

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/fission-bundle/internal/builderenv"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sidecar"
@@ -24,12 +26,12 @@ type Builder struct {
 	runner *Runner
 
 	mu   sync.Mutex
-	pods map[*instance]*builderPod
+	pods sets.Set[*builderPod]
 }
 
 // NewBuilder returns a builder that has not yet looked at the cluster.
 func NewBuilder(config Config) *Builder {
-	return &Builder{runner: New(config), pods: map[*instance]*builderPod{}}
+	return &Builder{runner: New(config), pods: sets.New[*builderPod]()}
 }
 
 // TakeOver comes before any build, and has the pods of earlier builder managers deleted. Builds must
@@ -57,11 +59,10 @@ func (b *Builder) TakeOver(ctx context.Context) (leave func()) {
 func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 	pod := b.borrow(ctx, job)
 	if pod == nil {
-		inst, err := b.start(ctx, job)
-		if err != nil {
+		var err error
+		if pod, err = b.enlist(ctx, job); err != nil {
 			return err
 		}
-		pod = b.enlist(inst, job)
 	}
 	call, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -72,11 +73,13 @@ func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 		return err
 	}
 	defer pod.Kill()
-	switch {
+	switch latest, _ := pod.latest(); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil && !errors.Is(err, context.Cause(ctx)):
 		return context.Cause(ctx)
+	case ctx.Err() == nil && latest.DeletionTimestamp != nil && !pod.removed.Load():
+		return errors.New("the builder's pod was deleted or evicted during the build; try again with: fission pkg rebuild")
 	case pod.alive.Err() != nil || errors.Is(err, sidecar.ErrCutOff):
 		return explainLoss(ctx, pod.instance, err)
 	}
@@ -93,7 +96,7 @@ func explainLoss(ctx context.Context, inst *instance, err error) error {
 		return err
 	}
 	if failure, known := errors.AsType[*runner.Failure](inst.Wait()); known && failure.Reason == types.ReasonOOMKilled {
-		return errors.New("the build was killed because it used too much memory; raise the limit in the environment's builder.container.resources")
+		return builderenv.ErrMemory
 	}
 	return fmt.Errorf("the builder ended during the build: %w", inst.Wait())
 }

@@ -3,7 +3,6 @@ package pod
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"time"
 
 	"example.com/fission-bundle/internal/mirror"
@@ -19,13 +18,12 @@ const (
 	spareIdleLifetime = time.Minute
 )
 
-// builderPod is a pod that has started. The builder's lock covers the last two fields.
+// builderPod is a pod, whose instance is nil until it has started. The builder's lock covers the last two fields.
 type builderPod struct {
 	*instance
 	environment mirror.Key
-	// digest and variables are what it was started with.
-	digest    string
-	variables map[string]string
+	// digest and configuration are what it was started with.
+	digest, configuration string
 	// expiry is nil while it builds.
 	expiry   *time.Timer
 	outdated bool
@@ -53,7 +51,7 @@ func (b *Builder) Review(key mirror.Key, env *types.Environment) {
 func (b *Builder) dropIdle(unwanted func(*builderPod) bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, pod := range b.pods {
+	for pod := range b.pods {
 		if unwanted(pod) && pod.expiry != nil {
 			b.drop(pod)
 		}
@@ -62,25 +60,33 @@ func (b *Builder) dropIdle(unwanted func(*builderPod) bool) {
 
 // drop is called under the lock.
 func (b *Builder) drop(pod *builderPod) {
-	if delete(b.pods, pod.instance); pod.expiry != nil {
+	if b.pods.Delete(pod); pod.expiry != nil {
 		pod.expiry.Stop()
 	}
 	pod.Kill()
 }
 
-// enlist takes a new pod, which is busy with the job.
-func (b *Builder) enlist(inst *instance, job runner.Job) *builderPod {
+// enlist starts a pod for the job. It is listed meanwhile, so that it hears of changes to its environment.
+func (b *Builder) enlist(ctx context.Context, job runner.Job) (*builderPod, error) {
 	env := job.Environment
-	pod := &builderPod{instance: inst, environment: mirror.Key{Namespace: env.Namespace, Name: env.Name}, digest: builderDigest(env), variables: job.Variables}
+	pod := &builderPod{environment: mirror.Key{Namespace: env.Namespace, Name: env.Name}, digest: builderDigest(env), configuration: job.Configuration}
+	b.mu.Lock()
+	b.pods.Insert(pod)
+	b.mu.Unlock()
+	inst, err := b.start(ctx, job)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.pods[inst] = pod
+	if err != nil {
+		b.pods.Delete(pod)
+		return nil, err
+	}
+	pod.instance = inst
 	context.AfterFunc(inst.alive, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.drop(pod)
 	})
-	return pod
+	return pod, nil
 }
 
 // borrow returns an idle pod that suits the job and answers, or nil.
@@ -90,7 +96,7 @@ func (b *Builder) borrow(ctx context.Context, job runner.Job) *builderPod {
 	b.dropIdle(func(pod *builderPod) bool {
 		if pod.environment != key || pod.expiry == nil {
 			return false
-		} else if pod.digest != digest || !maps.Equal(pod.variables, job.Variables) || pod.noticed.Err() != nil {
+		} else if pod.digest != digest || pod.configuration != job.Configuration || pod.noticed.Err() != nil {
 			return true
 		}
 		if chosen == nil && pod.expiry.Stop() {
@@ -119,7 +125,7 @@ func (b *Builder) giveBack(pod *builderPod) {
 		return
 	}
 	lifetime := builderIdleLifetime
-	for _, other := range b.pods {
+	for other := range b.pods {
 		if other.environment == pod.environment && other.expiry != nil {
 			lifetime = spareIdleLifetime
 		}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +41,8 @@ type instance struct {
 	// noticed ends when the pod is being deleted or has become unready, and with alive.
 	noticed    context.Context
 	giveNotice func()
-	removal    sync.Once
+	// removed is set once this process has asked for the pod's deletion.
+	removed atomic.Bool
 
 	mu       sync.Mutex
 	pod      *corev1.Pod
@@ -213,12 +215,13 @@ func (i *instance) Kill() { i.Terminate(0) }
 
 // Terminate counts only once: the kubelet does not shorten a grace period that has begun.
 func (i *instance) Terminate(grace time.Duration) {
-	i.removal.Do(func() {
-		go i.release()
-		options := metav1.DeleteOptions{GracePeriodSeconds: new(max(int64(grace.Seconds()), 1))}
-		go i.insist(i.ctx, "delete", func(ctx context.Context) error {
-			return i.config.Cluster.Pods(i.key.Namespace).Delete(ctx, i.key.Name, options)
-		})
+	if i.removed.Swap(true) {
+		return
+	}
+	go i.release()
+	options := metav1.DeleteOptions{GracePeriodSeconds: new(max(int64(grace.Seconds()), 1))}
+	go i.insist(i.ctx, "delete", func(ctx context.Context) error {
+		return i.config.Cluster.Pods(i.key.Namespace).Delete(ctx, i.key.Name, options)
 	})
 }
 
