@@ -71,12 +71,27 @@ func (b *bundle) wireStorage(context.Context) error {
 		}
 		return err
 	}
+	if err := b.Archives.check(); err != nil {
+		return err
+	}
+	if b.DataDir == "" {
+		return errors.New("there is no home directory to keep archives in; give --data-dir")
+	}
+	unlock, err := b.dir.LockArchives()
+	if err != nil {
+		return err
+	}
+	b.atExit(unlock)
 	role, err := b.newStorage()
 	if err != nil {
 		return err
 	}
 	role.Mount(b.open, b.internal)
-	b.addInstant("storage", role.Run)
+	b.add("storage", func(ctx context.Context, started func()) error {
+		// Once it no longer prunes, a successor may start, while slow transfers are still given time.
+		defer unlock()
+		return role.Run(ctx, started)
+	})
 
 	// The roles of this process call it as any other would, so there is one way in.
 	b.archives.Listener = rest.Direct(strings.TrimPrefix(b.urls.internal, "http://"), b.roleToken)
@@ -85,18 +100,7 @@ func (b *bundle) wireStorage(context.Context) error {
 	return err
 }
 
-func (b *bundle) newStorage() (*storage.Storage, error) {
-	if err := b.Archives.check(); err != nil {
-		return nil, err
-	}
-	if b.DataDir == "" {
-		return nil, errors.New("there is no home directory to keep archives in; give --data-dir")
-	}
-	unlock, err := b.dir.LockArchives()
-	if err != nil {
-		return nil, err
-	}
-	b.atExit(unlock)
+func (b *bundle) newStorage() (_ *storage.Storage, err error) {
 	config := storage.Config{
 		Spool: filepath.Join(b.dir.Archives(), "incoming"), Client: b.client, Mirror: b.mirror, Key: b.roleToken, Log: b.Log,
 		MaxSize:         cmp.Or(b.Archives.MaxSize, origin.DefaultMaxSize),

@@ -118,6 +118,7 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	}
 	if env := inst.pool.env; env != nil {
 		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment
+		request.Origin = fn.code.digest
 		request.Secrets, request.Configs = configuration.Secrets, configuration.Configs
 		if !inst.Endpoint().Reloadable { // Any runtime but ours was started with them.
 			request.Load.Variables = configuration.Variables

@@ -26,7 +26,7 @@ func (s *Storage) follow(w http.ResponseWriter, r *http.Request) error {
 	}
 	id := grant.ID
 	if grant.Origin != "" {
-		id, err = s.downloads.share(r.Context(), grant.ID+" "+grant.Origin, func(ctx context.Context) (string, error) { return s.bringIn(ctx, grant) })
+		id, err = s.downloads.share(r.Context(), originKey(grant.ID, grant.Origin), func(ctx context.Context) (string, error) { return s.bringIn(ctx, grant) })
 		if err != nil {
 			return err
 		}
@@ -34,9 +34,9 @@ func (s *Storage) follow(w http.ResponseWriter, r *http.Request) error {
 	return s.send(w, r, id)
 }
 
-// bringIn downloads an outside archive, unless its checksum is that of a stored one.
+// bringIn downloads an outside archive, unless that has been done and it is still stored.
 func (s *Storage) bringIn(ctx context.Context, grant depot.Grant) (id string, err error) {
-	if grant.ID != "" {
+	if s.origins.has(grant) {
 		defer s.ledger.hold(grant.ID)()
 		if _, err := s.config.Shelf.Stat(ctx, grant.ID); err == nil {
 			return grant.ID, nil
@@ -52,6 +52,8 @@ func (s *Storage) bringIn(ctx context.Context, grant depot.Grant) (id string, er
 	if _, ours := errors.AsType[*apierrors.StatusError](err); err != nil && !ours {
 		// Not a 503, which a fetcher would try again.
 		err = store.Errorf(http.StatusBadGateway, metav1.StatusReasonBadRequest, "%v", err)
+	} else if err == nil && grant.ID != "" {
+		s.origins.add(grant.ID, grant.Origin)
 	}
 	return id, err
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/fission-bundle/client"
@@ -45,6 +46,10 @@ type Storage struct {
 	config    Config
 	ledger    *ledger
 	downloads *downloads
+	origins   origins
+	view      *mirror.View
+	// caughtUp is set once the packages from before this process have been seen.
+	caughtUp atomic.Bool
 
 	mu sync.Mutex
 	// sweepFailure is why the last sweep stopped, if it did.
@@ -60,18 +65,27 @@ func New(config Config) (*Storage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare a place for uploads: %w; name another with --data-dir", err)
 	}
-	s := &Storage{config: config, ledger: newLedger(), downloads: newDownloads()}
-	mirror.Follow(config.Mirror.View(), func(_ mirror.Key, pkg *types.Package) {
-		if pkg != nil {
-			s.ledger.touch(archivesOf(pkg)...)
+	s := &Storage{config: config, ledger: newLedger(), downloads: newDownloads(), view: config.Mirror.View()}
+	mirror.Follow(s.view, func(_ mirror.Key, pkg *types.Package) {
+		if pkg == nil {
+			return
+		}
+		if s.ledger.touch(archivesOf(pkg)...); !s.caughtUp.Load() {
+			s.origins.trust(pkg)
 		}
 	})
 	return s, nil
 }
 
-// Run prunes archives until ctx ends, and then ends the downloads from outside URLs.
-func (s *Storage) Run(ctx context.Context) error {
+// Run prunes archives until ctx ends, and then ends the downloads from outside URLs. It calls ready once it
+// has read the packages.
+func (s *Storage) Run(ctx context.Context, ready func()) error {
 	defer s.downloads.stop()
+	if s.view.AwaitFilled(ctx) != nil {
+		return nil
+	}
+	s.caughtUp.Store(true)
+	ready()
 	ticker := time.NewTicker(s.config.Grace / sweepsPerGrace)
 	defer ticker.Stop()
 	for {

@@ -22,8 +22,10 @@ type Specialization struct {
 	Load     types.FunctionLoadRequest `json:"load"`
 	Revision string                    `json:"revision"`
 	// Deployment is a literal, or a link to the storage role. It is empty if the code is in place.
-	Deployment  types.Archive `json:"deployment,omitzero"`
-	KeepArchive bool          `json:"keepArchive,omitempty"`
+	Deployment types.Archive `json:"deployment,omitzero"`
+	// Origin is a digest of the deployment as the package has it. It is not sent to a fetcher.
+	Origin      string `json:"-"`
+	KeepArchive bool   `json:"keepArchive,omitempty"`
 	// Secrets and Configs are the contents of files, by their paths below those two roots.
 	Secrets map[string][]byte `json:"secrets,omitempty"`
 	Configs map[string][]byte `json:"configs,omitempty"`

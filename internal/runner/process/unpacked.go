@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"example.com/fission-bundle/internal/archive"
@@ -60,7 +58,10 @@ func newUnpacked(dir string, seal bool, inBackground func(func(context.Context))
 
 // use returns the path of the deployment, which stays until release is called.
 func (u *unpacked) use(ctx context.Context, s runner.Specialization) (path string, release func(), err error) {
-	key := treeKey{cmp.Or(strings.ToLower(s.Deployment.Checksum.Sum), s.Revision), s.KeepArchive}
+	key := treeKey{s.Origin, s.KeepArchive}
+	if s.Deployment.Checksum.Sum == "" { // What is there may have changed.
+		key.content = s.Revision
+	}
 	u.mu.Lock()
 	t := u.trees[key]
 	if t == nil {
