@@ -157,9 +157,9 @@ func TestOneStuckPodDoesNotBlockItsPool(t *testing.T) {
 	p := useNode(t)
 	url := p.deploy("later")
 	p.awaitWarm(1)
-	// A pod cannot start without the config map, which leaves time to spoil one.
+	// A pod cannot start without the config map, which leaves time to spoil one. Only the kubelet reads a podspec's.
 	p.kubectl("patch", "environment", "node", "--type", "merge", "-p",
-		`{"spec": {"runtime": {"container": {"envFrom": [{"configMapRef": {"name": "late"}}]}}}}`)
+		`{"spec": {"runtime": {"podspec": {"containers": [{"name": "node", "envFrom": [{"configMapRef": {"name": "late"}}]}]}}}}`)
 	p.awaitDescription("later", `Ready=False .*"late" not found`)
 	pending := p.kubectl("get", "pods", "-l", "environmentName=node", "--field-selector", "status.phase=Pending", "-o", "name")
 	p.kubectl("set", "image", strings.Fields(pending)[0], "node=localhost:1/absent:1")
