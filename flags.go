@@ -14,9 +14,14 @@ import (
 	"example.com/fission-bundle/internal/sidecar"
 )
 
-// absentRoles have flags, so that naming one gets an answer, but are not in this version.
-func absentRoles() []string {
-	return []string{"timer", "mqt", "kubewatcher", "logger"}
+// absentRole has a flag, so that naming it gets an answer, but is not in this version.
+const absentRole = "logger"
+
+func positive(n int) error {
+	if n < 1 {
+		return errors.New("must be at least 1")
+	}
+	return nil
 }
 
 func flags(getenv func(string) string) []cli.Flag {
@@ -27,18 +32,15 @@ func flags(getenv func(string) string) []cli.Flag {
 		functions = "Functions"
 		cluster   = "Kubernetes"
 	)
-	positive := func(n int) error {
-		if n < 1 {
-			return errors.New("must be at least 1")
-		}
-		return nil
-	}
 	all := []cli.Flag{
 		&cli.BoolFlag{Category: roles, Name: "apiserver", Usage: "serve the REST API"},
 		&cli.BoolFlag{Category: roles, Name: "router", Usage: "serve functions over HTTP"},
 		&cli.BoolFlag{Category: roles, Name: "poolmgr", Usage: "run the instances of functions"},
 		&cli.BoolFlag{Category: roles, Name: "buildermgr", Usage: "build source packages"},
-		&cli.BoolFlag{Category: roles, Name: "storage", Usage: "keep the archives of packages"},
+		&cli.BoolFlag{Category: roles, Name: "storage", Usage: "keep the archives of packages, and run the message broker"},
+		&cli.BoolFlag{Category: roles, Name: "timer", Usage: "call functions on their schedules"},
+		&cli.BoolFlag{Category: roles, Name: "mqt", Usage: "call functions for messages, and make the asynchronous calls"},
+		&cli.BoolFlag{Category: roles, Name: "kubewatcher", Usage: "call functions when objects change"},
 
 		&cli.StringFlag{Name: "data-dir", Usage: "keep everything in `DIR`",
 			Value: string(datadir.Default(getenv)), Sources: cli.EnvVars("FISSION_DATA_DIR")},
@@ -78,11 +80,9 @@ func flags(getenv func(string) string) []cli.Flag {
 
 		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
+		&cli.BoolFlag{Hidden: true, Name: absentRole},
 	}
-	for _, role := range absentRoles() {
-		all = append(all, &cli.BoolFlag{Hidden: true, Name: role})
-	}
-	return append(all, storageFlags()...)
+	return slices.Concat(all, storageFlags(), queueFlags())
 }
 
 func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
@@ -117,20 +117,24 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 	if config.Archives, err = archivesFrom(command, getenv); err != nil {
 		return config, err
 	}
+	if config.Queues, err = queuesFrom(command); err != nil {
+		return config, err
+	}
 	if config.Kubernetes, err = kubernetesFrom(command, getenv); err != nil {
 		return config, err
 	}
-	for _, role := range []bundle.Role{bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.BuilderManager, bundle.Storage, bundle.Fetcher} {
+	for _, role := range []bundle.Role{
+		bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.BuilderManager, bundle.Storage,
+		bundle.Timer, bundle.MessageQueueTriggers, bundle.KubeWatcher, bundle.Fetcher,
+	} {
 		if command.Bool(string(role)) {
 			config.Roles = append(config.Roles, role)
 		}
 	}
-	for _, role := range absentRoles() {
-		if command.Bool(role) && config.Roles == nil {
-			return config, fmt.Errorf("--%s is not supported by this version; its roles are --apiserver, --router, --poolmgr, --buildermgr and --storage", role)
-		} else if command.Bool(role) {
-			log.Warn("this version does not have a role that was named; running the others", "role", role)
-		}
+	if command.Bool(absentRole) && config.Roles == nil {
+		return config, fmt.Errorf("--%s is not supported by this version; for its roles, see: fission-bundle --help", absentRole)
+	} else if command.Bool(absentRole) {
+		log.Warn("this version does not have a role that was named; running the others", "role", absentRole)
 	}
 	for _, text := range command.StringSlice("trusted-proxies") {
 		proxies, err := parseRange(text)

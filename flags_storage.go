@@ -30,12 +30,9 @@ func archivesFrom(command *cli.Command, getenv func(string) string) (bundle.Arch
 	if command.IsSet("archive-grace") && archives.Grace == 0 {
 		archives.Grace = -1 // It is refused, where zero would mean the default.
 	}
-	if text := command.String("max-archive-size"); command.IsSet("max-archive-size") {
-		size, err := resource.ParseQuantity(strings.TrimSuffix(text, "B"))
-		// "500m" would be half a byte.
-		if archives.MaxSize = size.Value(); err != nil || archives.MaxSize < 1<<10 {
-			return archives, fmt.Errorf("--max-archive-size: %q is not a size of at least 1Ki; write one such as 500Mi or 2Gi", text)
-		}
+	var err error
+	if archives.MaxSize, err = sizeFrom(command, "max-archive-size"); err != nil {
+		return archives, err
 	}
 	if slices.ContainsFunc([]string{"s3-bucket", "s3-endpoint", "s3-region", "s3-prefix"}, command.IsSet) {
 		archives.S3 = &bundle.S3{
@@ -45,4 +42,16 @@ func archivesFrom(command *cli.Command, getenv func(string) string) (bundle.Arch
 		}
 	}
 	return archives, nil
+}
+
+// sizeFrom returns zero for a flag that was not given.
+func sizeFrom(command *cli.Command, flag string) (int64, error) {
+	if !command.IsSet(flag) {
+		return 0, nil
+	}
+	size, err := resource.ParseQuantity(strings.TrimSuffix(command.String(flag), "B"))
+	if err != nil || size.Value() < 1<<10 { // "500m" would be half a byte.
+		return 0, fmt.Errorf("--%s: %q is not a size of at least 1Ki; write one such as 500Mi or 2Gi", flag, command.String(flag))
+	}
+	return size.Value(), nil
 }

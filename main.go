@@ -40,7 +40,7 @@ func newCommand() *cli.Command {
 	return &cli.Command{
 		Name:            "fission-bundle",
 		Usage:           "serve functions; with no flags, a whole platform on this machine",
-		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [--buildermgr] [--storage] [options]",
+		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [--buildermgr] [--storage] [--timer] [--mqt] [--kubewatcher] [options]",
 		Version:         version.String(),
 		Flags:           flags(os.Getenv),
 		HideHelpCommand: true,

@@ -37,6 +37,8 @@ type Config struct {
 	Tokens      []string
 	PoolManager poolManager
 	Archives    archiveStore
+	// Queues add the routes of topics, asynchronous calls and dead letters.
+	Queues []func(chi.Router, *slog.Logger)
 	// Invoke is a router's internal handler.
 	Invoke http.Handler
 	// RouterURL is where functions are served, if that is known.
@@ -68,6 +70,9 @@ func New(config Config) http.Handler {
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
 	s.mountArchives(api)
+	for _, mount := range s.Queues {
+		mount(api, s.Log)
+	}
 	mount[*types.Package](s, api)
 	mount[*types.Function](s, api)
 	mount[*types.Environment](s, api)

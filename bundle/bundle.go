@@ -23,9 +23,12 @@ func Run(ctx context.Context, config Config) error {
 		b.wireInternalListener,
 		b.wireMirror,
 		b.wireStorage,
+		b.wireBroker,
+		b.wireRouterListener,
 		b.wirePoolManager,
 		b.wireBuilderManager,
 		b.wireRouter,
+		b.wireTriggers,
 		b.wireAPIServer,
 		b.wireAnnouncement,
 	}

@@ -26,8 +26,14 @@ const (
 	PoolManager Role = "poolmgr"
 	// BuilderManager builds source packages.
 	BuilderManager Role = "buildermgr"
-	// Storage keeps the archives that are too large for a package to hold.
+	// Storage keeps the archives that are too large for a package to hold, and runs the message broker.
 	Storage Role = "storage"
+	// Timer calls functions on their schedules.
+	Timer Role = "timer"
+	// MessageQueueTriggers calls functions for messages, and makes the asynchronous calls.
+	MessageQueueTriggers Role = "mqt"
+	// KubeWatcher calls functions when objects change.
+	KubeWatcher Role = "kubewatcher"
 	// Fetcher is the sidecar of a function's pod. It runs alone, and only when named.
 	Fetcher Role = "fetcher"
 )
@@ -60,6 +66,8 @@ type Config struct {
 
 	// Archives says where and how the storage role keeps them.
 	Archives Archives
+	// Queues says where topics and asynchronous calls are kept, and bounds them.
+	Queues Queues
 
 	// Node, Python and Go name those programs, by default node, python3 and go.
 	Node, Python, Go string
@@ -137,7 +145,7 @@ func (c *Config) check() error {
 		return errors.Join(faults...)
 	}
 	for _, role := range c.Roles {
-		refuse(!slices.Contains([]Role{APIServer, Router, PoolManager, BuilderManager, Storage}, role), "there is no role %q", role)
+		refuse(!slices.Contains([]Role{APIServer, Router, PoolManager, BuilderManager, Storage, Timer, MessageQueueTriggers, KubeWatcher}, role), "there is no role %q", role)
 	}
 	if k := c.Kubernetes; k == nil {
 		refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
@@ -163,6 +171,9 @@ func (c *Config) check() error {
 	}
 	refuse(c.MaxInstances < 0, "--max-instances must be at least 1")
 	refuse(c.runs(BuilderManager) && !c.runs(Storage) && c.StorageURL == "", "builds are kept by the storage role; add --storage, or give --storage-url")
+	refuse(c.runsTriggers() && !c.runs(Router) && c.RouterURL == "", "triggers call functions through a router; add --router, or give --router-url")
+	refuse((c.runs(MessageQueueTriggers) || c.runs(KubeWatcher)) && !c.runs(Storage) && c.StorageURL == "" && c.Queues.NATS == nil,
+		"--mqt and --kubewatcher need a message broker; add --storage, or give --storage-url or --nats-url")
 	refuse(!slices.Contains([]string{"", "auto", "required", "off"}, c.Sandbox), "--sandbox is %q; it must be auto, required or off", c.Sandbox)
 	refuse(c.MaxBuilds < 0, "--max-builds must be at least 1")
 	refuse(c.BuildTimeout < 0, "--build-timeout must not be negative")

@@ -24,6 +24,8 @@ const (
 	poolManagerLease = "fission-poolmgr"
 	// builderManagerLease is that of the builder manager.
 	builderManagerLease = "fission-buildermgr"
+	// kubeWatcherLease is that of the process that serves the watch triggers.
+	kubeWatcherLease = "fission-kubewatcher"
 	// maxStartingPods is far above a machine's limit, since pods start on many nodes.
 	maxStartingPods = 32
 )
@@ -76,18 +78,29 @@ func (b *bundle) runPods(config *poolmgr.Config) error {
 
 // buildInPods makes a builder manager one of those that take turns at running a cluster's builds.
 func (b *bundle) buildInPods(config *buildermgr.Config) error {
-	builder, vote := pod.NewBuilder(b.podConfig()), election.New(b.cluster, builderManagerLease, b.Log)
-	b.addInstant("buildermgr election", vote.Run)
-	address, err := b.advertisedAddress()
+	builder := pod.NewBuilder(b.podConfig())
+	campaign, err := b.campaignFor(builderManagerLease)
 	config.Builder, config.EnvironmentChanged = builder, builder.Review
 	config.Campaign = func(ctx context.Context, lead func(context.Context)) {
-		vote.Campaign(ctx, address, func(term context.Context, _ []byte) []byte {
+		campaign(ctx, func(term context.Context) {
 			defer builder.TakeOver(term)()
 			lead(term)
-			return nil
 		})
 	}
 	return err
+}
+
+// campaignFor returns a function that stands for a Lease, and calls lead for each term that it wins.
+func (b *bundle) campaignFor(lease string) (func(ctx context.Context, lead func(context.Context)), error) {
+	vote := election.New(b.cluster, lease, b.Log)
+	b.addInstant(lease+" election", vote.Run)
+	address, err := b.advertisedAddress()
+	return func(ctx context.Context, lead func(context.Context)) {
+		vote.Campaign(ctx, address, func(term context.Context, _ []byte) []byte {
+			lead(term)
+			return nil
+		})
+	}, err
 }
 
 func (b *bundle) podConfig() pod.Config {

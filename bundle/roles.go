@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,7 +13,10 @@ import (
 
 	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/async"
+	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/election"
 	"example.com/fission-bundle/internal/ingress"
@@ -22,6 +26,7 @@ import (
 	"example.com/fission-bundle/internal/remote"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/topics"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/router"
 )
@@ -52,6 +57,13 @@ type bundle struct {
 	// open is the whole of it, for routes that check a credential of their own.
 	open     chi.Router
 	archives *depot.Client
+	broker   *broker.Client
+	topics   *topics.Topics
+	calls    *async.Queue
+	// routerListener is the URL of a router's internal listener, or empty if none is known.
+	routerListener string
+	courier        *delivery.Courier
+	triggers       []func(context.Context) error
 	// sandbox is nil until something needs it.
 	sandbox         *sandbox.Sandbox
 	poolManager     remote.PoolManager
@@ -98,18 +110,28 @@ func (b *bundle) wireMirror(context.Context) error {
 	return nil
 }
 
+func (b *bundle) wireRouterListener(context.Context) error {
+	if b.runs(Router) {
+		b.routerListener = b.urls.internal
+		return nil
+	}
+	listener, err := b.clientOf("--router-url", b.RouterURL)
+	var address *url.URL
+	if listener != nil {
+		b.routerListener = listener.URL()
+		address, err = url.Parse(listener.URL())
+	}
+	b.invoke = remote.RouterAt(address, b.roleToken, b.Log)
+	return err
+}
+
 func (b *bundle) wireRouter(context.Context) error {
 	if !b.runs(Router) {
-		listener, err := b.clientOf("--router-url", b.RouterURL)
-		var address *url.URL
-		if listener != nil {
-			address, err = url.Parse(listener.URL())
-		}
-		b.invoke = remote.RouterAt(address, b.roleToken, b.Log)
-		return err
+		return nil
 	}
 	config := router.Config{
 		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
+		Calls: b.calls,
 	}
 	if b.cluster != nil && b.Kubernetes.RouterService != "" {
 		config.Ingresses = ingress.New(ingress.Config{Cluster: b.cluster, Client: b.client, Service: b.Kubernetes.RouterService, Log: b.Log})
@@ -144,6 +166,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
 			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
+			Queues:   []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount},
 			Stopping: b.stopping, Log: b.Log,
 		}), nil)
 	}

@@ -111,7 +111,6 @@ func ignoredFields(fn *types.Function) mirror.Ignored {
 		"metadata.annotations[" + noFollowing + "]": fn.Annotations[noFollowing] == "true",
 
 		"versioning":                     spec.Versioning != nil,
-		"invocation":                     spec.Invocation != nil,
 		"state":                          spec.State != nil,
 		"tool":                           spec.Tool != nil,
 		"provisionedConcurrency.windows": spec.ProvisionedConcurrency != nil && len(spec.ProvisionedConcurrency.Windows) > 0,

@@ -87,10 +87,10 @@ func setByRouter(name string) bool {
 // setByTriggers reports whether a header would make a public request pass for a trigger's delivery.
 func setByTriggers(name string) bool {
 	switch name = asRuntimesSeeIt(name); name {
-	case "X-Fission-Timer-Name", "X-Kubernetes-Event-Type", "X-Kubernetes-Object-Type":
+	case "X-Kubernetes-Event-Type", "X-Kubernetes-Object-Type":
 		return true
 	}
-	return strings.HasPrefix(name, "X-Fission-Mqtrigger-")
+	return strings.HasPrefix(name, "X-Fission-Mqtrigger-") || strings.HasPrefix(name, "X-Fission-Timer-") || strings.HasPrefix(name, "X-Fission-Delivery-")
 }
 
 // asRuntimesSeeIt folds underscores into dashes, since WSGI and CGI cannot tell them apart.

@@ -80,6 +80,9 @@ func (r *Router) ServeInternal(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	c.internal = true
+	if request.Header[wire.HeaderDeliveryID] != nil { // A trigger must not take its function's failure for the platform's.
+		w.Header()[types.HeaderComponent] = nil
+	}
 	request.Header["Authorization"] = request.Header[wire.HeaderCallerAuthorization]
 
 	path, namespaced := strings.CutPrefix(c.path, wire.InvokePath)

@@ -12,10 +12,11 @@ import (
 	"sync"
 	"time"
 
+	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/router/internal/proxy"
-	"example.com/fission-bundle/router/internal/resolver"
 	"example.com/fission-bundle/router/internal/slots"
 	"example.com/fission-bundle/types"
 )
@@ -38,6 +39,8 @@ type Config struct {
 	QueueDepth int
 	// TrustedProxies are the callers whose forwarding headers are believed.
 	TrustedProxies []netip.Prefix
+	// Calls takes the asynchronous ones.
+	Calls *async.Queue
 	// Ingresses is nil without a cluster.
 	Ingresses ingresses
 	Log       *slog.Logger

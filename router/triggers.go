@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/fission-bundle/internal/mirror"
-	"example.com/fission-bundle/router/internal/resolver"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/router/internal/routes"
 	"example.com/fission-bundle/types"
 )

@@ -17,13 +17,14 @@ import (
 // +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Delivered,type=date,JSONPath=`.status.lastDelivery.time`
+// +kubebuilder:printcolumn:name=Error,type=string,JSONPath=`.status.lastError.message`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type MessageQueueTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              MessageQueueTriggerSpec `json:"spec"`
-	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
-	Status MessageQueueTriggerStatus `json:"status,omitzero"`
+	Spec              MessageQueueTriggerSpec   `json:"spec"`
+	Status            MessageQueueTriggerStatus `json:"status,omitzero"`
 }
 
 // MessageQueueTriggerSpec says where messages come from, and where replies and failures go.
@@ -51,7 +52,8 @@ type MessageQueueTriggerSpec struct {
 
 // MessageQueueTriggerStatus says whether the trigger delivers.
 type MessageQueueTriggerStatus struct {
-	Status `json:",inline"`
+	Status     `json:",inline"`
+	Deliveries `json:",inline"`
 }
 
 // Observed implements [Resource].

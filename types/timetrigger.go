@@ -17,13 +17,14 @@ import (
 // +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Delivered,type=date,JSONPath=`.status.lastDelivery.time`
+// +kubebuilder:printcolumn:name=Error,type=string,JSONPath=`.status.lastError.message`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type TimeTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              TimeTriggerSpec `json:"spec"`
-	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
-	Status TimeTriggerStatus `json:"status,omitzero"`
+	Spec              TimeTriggerSpec   `json:"spec"`
+	Status            TimeTriggerStatus `json:"status,omitzero"`
 }
 
 // TimeTriggerSpec is a schedule and the call to make.
@@ -39,7 +40,8 @@ type TimeTriggerSpec struct {
 
 // TimeTriggerStatus says whether the trigger fires.
 type TimeTriggerStatus struct {
-	Status `json:",inline"`
+	Status     `json:",inline"`
+	Deliveries `json:",inline"`
 }
 
 // Observed implements [Resource].

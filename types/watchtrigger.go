@@ -15,13 +15,14 @@ import (
 // +kubebuilder:printcolumn:name=Function,type=string,JSONPath=`.spec.functionref.name`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Delivered,type=date,JSONPath=`.status.lastDelivery.time`
+// +kubebuilder:printcolumn:name=Error,type=string,JSONPath=`.status.lastError.message`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type KubernetesWatchTrigger struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              KubernetesWatchTriggerSpec `json:"spec"`
-	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
-	Status KubernetesWatchTriggerStatus `json:"status,omitzero"`
+	Spec              KubernetesWatchTriggerSpec   `json:"spec"`
+	Status            KubernetesWatchTriggerStatus `json:"status,omitzero"`
 }
 
 // KubernetesWatchTriggerSpec says what to watch.
@@ -36,7 +37,8 @@ type KubernetesWatchTriggerSpec struct {
 
 // KubernetesWatchTriggerStatus says whether the trigger is watching.
 type KubernetesWatchTriggerStatus struct {
-	Status `json:",inline"`
+	Status     `json:",inline"`
+	Deliveries `json:",inline"`
 }
 
 // Observed implements [Resource].

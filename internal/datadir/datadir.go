@@ -44,6 +44,12 @@ func (d Dir) Cache() string { return d.file("fission-cache") }
 // Archives is the directory of the storage role.
 func (d Dir) Archives() string { return d.file("archives") }
 
+// Queues is the directory of the storage role's message broker.
+func (d Dir) Queues() string { return d.file("queues") }
+
+// LockQueues makes this process the owner of that directory.
+func (d Dir) LockQueues() (unlock func(), err error) { return d.lock("queues.lock") }
+
 // LockArchives makes this process the owner of the archives.
 func (d Dir) LockArchives() (unlock func(), err error) { return d.lock("archives.lock") }
 

@@ -96,11 +96,21 @@ func InitializeStatus(object types.Object) {
 
 // ActedOn reports whether some role follows objects of this kind, and keeps their status.
 func ActedOn(object types.Object) bool {
-	switch object.(type) {
-	case *types.TimeTrigger, *types.MessageQueueTrigger, *types.KubernetesWatchTrigger, *types.CanaryConfig:
-		return false
+	_, isCanary := object.(*types.CanaryConfig)
+	return !isCanary
+}
+
+// Deliveries returns that part of a trigger's status, or nil for a kind that has none.
+func Deliveries(object types.Object) *types.Deliveries {
+	switch trigger := object.(type) {
+	case *types.TimeTrigger:
+		return &trigger.Status.Deliveries
+	case *types.MessageQueueTrigger:
+		return &trigger.Status.Deliveries
+	case *types.KubernetesWatchTrigger:
+		return &trigger.Status.Deliveries
 	}
-	return true
+	return nil
 }
 
 // BuildStatus is the state that a package's archives put it in before any build.

@@ -3,12 +3,11 @@ package lease
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
 
-	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store/rest"
 )
 
@@ -20,35 +19,20 @@ const protocol = "fission-leases/1"
 
 // Dial opens a conversation with a pool manager in another process.
 func Dial(ctx context.Context, poolManager *rest.Client) (Conn, error) {
-	reply, err := poolManager.Open(ctx, rest.Request{
-		Method: http.MethodGet,
-		Path:   Path,
-		Header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {protocol}},
-	})
+	conn, err := poolManager.Upgrade(ctx, Path, protocol)
 	if err != nil {
 		return nil, err
 	}
-	stream, upgraded := reply.Body.(io.ReadWriteCloser)
-	if !upgraded {
-		reply.Body.Close()
-		return nil, fmt.Errorf("%s is not a pool manager", poolManager.URL())
-	}
-	return overStream(stream, stream), nil
+	return overStream(conn), nil
 }
 
 // Accept takes over the connection of a request that Dial made.
 func Accept(w http.ResponseWriter, r *http.Request) (Conn, error) {
-	if asked := r.Header.Get("Upgrade"); asked != protocol {
-		return nil, store.BadRequestf("this pool manager speaks %s, not %q", protocol, asked)
-	}
-	w.Header().Set("Connection", "Upgrade")
-	w.Header().Set("Upgrade", protocol)
-	w.WriteHeader(http.StatusSwitchingProtocols)
-	conn, buffered, err := http.NewResponseController(w).Hijack()
+	conn, err := httpapi.Upgrade(w, r, protocol)
 	if err != nil {
 		return nil, err
 	}
-	return overStream(buffered, conn), nil
+	return overStream(conn), nil
 }
 
 type streamEnd struct {
@@ -58,13 +42,13 @@ type streamEnd struct {
 	sent   chan struct{} // Closed when nothing more will be written.
 }
 
-func overStream(in io.Reader, out io.WriteCloser) Conn {
-	end := &streamEnd{in: json.NewDecoder(in), out: newMailbox(), stream: out, sent: make(chan struct{})}
+func overStream(stream io.ReadWriteCloser) Conn {
+	end := &streamEnd{in: json.NewDecoder(stream), out: newMailbox(), stream: stream, sent: make(chan struct{})}
 	go func() {
 		defer close(end.sent)
 		defer end.stream.Close()
 		defer end.out.close()
-		for lines := json.NewEncoder(out); ; {
+		for lines := json.NewEncoder(stream); ; {
 			if m, err := end.out.take(); err != nil || lines.Encode(m) != nil {
 				return
 			}

@@ -16,8 +16,18 @@ const (
 	// HeaderCallerAuthorization carries the Authorization header meant for a function past the
 	// listeners that need that header for the platform's token.
 	HeaderCallerAuthorization = "X-Fission-Caller-Authorization"
+	// HeaderInvokeMode, with the value async, asks for a call to be queued.
+	HeaderInvokeMode = "X-Fission-Invoke-Mode"
 	// PreferObject is the Prefer header that asks a write to answer with the object, not its metadata.
 	PreferObject = "return=representation"
+)
+
+// Headers that every trigger sends, and that no other caller can.
+const (
+	// HeaderDeliveryID is the same each time that one message, scheduled time, event or queued call is delivered.
+	HeaderDeliveryID = "X-Fission-Delivery-Id"
+	// HeaderDeliveryAttempt is 1, and one more after each of the function's failures.
+	HeaderDeliveryAttempt = "X-Fission-Delivery-Attempt"
 )
 
 // Paths below which functions are called by name.

@@ -31,6 +31,13 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.lastDelivery.time
+      name: Delivered
+      type: date
+    - jsonPath: .status.lastError.message
+      name: Error
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -104,18 +111,55 @@ spec:
                 type: string
             type: object
           status:
-            default:
-              conditions:
-              - message: this version stores resources of this kind, but does not
-                  act on them
-                reason: Unsupported
-                status: "False"
-                type: Ready
             description: KubernetesWatchTriggerStatus says whether the trigger is
               watching.
             properties:
               conditions:
                 x-kubernetes-preserve-unknown-fields: true
+              lastDelivery:
+                description: LastDelivery is the latest call that the function answered
+                  with success.
+                properties:
+                  id:
+                    description: ID is what the function is sent as X-Fission-Delivery-Id.
+                    nullable: true
+                    type: string
+                  message:
+                    description: Message is the cause of a failure.
+                    nullable: true
+                    type: string
+                  statusCode:
+                    description: StatusCode is that of the reply, if there was one.
+                    nullable: true
+                    type: integer
+                  time:
+                    format: date-time
+                    nullable: true
+                    type: string
+                nullable: true
+                type: object
+              lastError:
+                description: LastError is the latest that failed. It stays after later
+                  ones succeed.
+                properties:
+                  id:
+                    description: ID is what the function is sent as X-Fission-Delivery-Id.
+                    nullable: true
+                    type: string
+                  message:
+                    description: Message is the cause of a failure.
+                    nullable: true
+                    type: string
+                  statusCode:
+                    description: StatusCode is that of the reply, if there was one.
+                    nullable: true
+                    type: integer
+                  time:
+                    format: date-time
+                    nullable: true
+                    type: string
+                nullable: true
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation that the conditions
                   describe.

@@ -14,8 +14,12 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
 	"example.com/fission-bundle/cmd/fission/internal/environment"
 	"example.com/fission-bundle/cmd/fission/internal/function"
+	"example.com/fission-bundle/cmd/fission/internal/mqtrigger"
 	"example.com/fission-bundle/cmd/fission/internal/packages"
 	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/cmd/fission/internal/timetrigger"
+	"example.com/fission-bundle/cmd/fission/internal/topic"
+	"example.com/fission-bundle/cmd/fission/internal/watchtrigger"
 	"example.com/fission-bundle/internal/version"
 )
 
@@ -38,11 +42,11 @@ func commands() command.Command {
 		Flags: command.GlobalFlags(),
 		Verbs: []command.Command{
 			environment.Commands(), packages.Commands(), function.Commands(), route.Commands(),
+			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
-			"timetrigger tt timer", "mqtrigger mqt messagequeue", "watch w", "spec specs", "canary canary-config", "alias",
-			"topic topics", "token", "support", "plugin plugins", "workflow wf", "tenant",
+			"spec specs", "canary canary-config", "alias", "token", "support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }

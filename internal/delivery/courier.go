@@ -1,0 +1,135 @@
+// Package delivery is the one path by which triggers and queued calls reach a function: the router's
+// internal listener.
+package delivery
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	// MaxReply is how much of a reply is kept.
+	MaxReply = 1 << 20
+	// maxDiscarded is how much more is read, so that the function can finish.
+	maxDiscarded = 64 << 20
+	// probeInterval makes a router that has vanished fail its calls within half a minute.
+	probeInterval = 5 * time.Second
+)
+
+// Call is a request for a function.
+type Call struct {
+	Namespace string
+	Function  types.FunctionReference
+	// ID is sent as X-Fission-Delivery-Id.
+	ID string
+	// Method is POST unless set.
+	Method string
+	// Target is an escaped path, perhaps empty, and perhaps a query.
+	Target string
+	Header http.Header
+	Body   []byte
+}
+
+// Courier makes calls. It has a connection for each one in flight, so none waits for another.
+type Courier struct {
+	patience      context.Context
+	router, token string
+	transport     *http.Transport
+}
+
+// NewCourier returns a courier to the URL of a router's internal listener. Only the end of patience
+// cuts off a call in flight: a trigger that is changed or stopped lets its function finish.
+func NewCourier(patience context.Context, router, token string) *Courier {
+	dialer := net.Dialer{Timeout: probeInterval, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeInterval, Interval: probeInterval, Count: 4}}
+	return &Courier{patience, router, token, &http.Transport{
+		DialContext: dialer.DialContext, DisableCompression: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second,
+	}}
+}
+
+// Close closes the connections that are kept for reuse.
+func (c *Courier) Close() { c.transport.CloseIdleConnections() }
+
+func (c *Courier) attempt(call *Call, number int) Outcome {
+	var connected atomic.Bool
+	ctx := httptrace.WithClientTrace(c.patience, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	request, err := c.request(ctx, call, number)
+	if err != nil {
+		return Outcome{Verdict: Failed, Err: fmt.Errorf("the request cannot be made: %w", err)}
+	}
+	reply, err := c.transport.RoundTrip(request)
+	switch {
+	case err == nil:
+		defer reply.Body.Close()
+		return c.read(call, reply)
+	case connected.Load():
+		return Outcome{Verdict: Interrupted, Err: fmt.Errorf("the connection to the router was lost: %w", err)}
+	}
+	return Outcome{Verdict: Unreached, Err: fmt.Errorf("cannot reach the router: %w", err)}
+}
+
+func (c *Courier) request(ctx context.Context, call *Call, number int) (*http.Request, error) {
+	name := call.Function.Name
+	if qualifier := cmp.Or(call.Function.Alias, call.Function.Version); qualifier != "" {
+		name += ":" + qualifier
+	}
+	address := c.router + wire.InvokePath + "/" + call.Namespace + "/" + url.PathEscape(name) + "/" + strings.TrimPrefix(call.Target, "/")
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.Method, http.MethodPost), address, bytes.NewReader(call.Body))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, call.Header)
+	request.Host = call.Header.Get("Host")
+	request.Header[wire.HeaderCallerAuthorization] = call.Header["Authorization"]
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set(wire.HeaderDeliveryID, call.ID)
+	request.Header.Set(wire.HeaderDeliveryAttempt, strconv.Itoa(number))
+	request.Header.Del(wire.HeaderInvokeMode) // A message must not be able to put itself in another queue.
+	return request, checkHeader(request.Header)
+}
+
+// checkHeader finds what the transport would refuse each time, as if the router were away.
+func checkHeader(header http.Header) error {
+	for name, values := range header {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.Join(values, "")) {
+			return fmt.Errorf("header %.80q has a character that HTTP does not allow", name)
+		}
+	}
+	return nil
+}
+
+func (c *Courier) read(call *Call, reply *http.Response) Outcome {
+	outcome := Outcome{Status: reply.StatusCode, Header: reply.Header}
+	var rest int64
+	body, err := io.ReadAll(io.LimitReader(reply.Body, MaxReply))
+	if err == nil && len(body) == MaxReply {
+		rest, err = io.Copy(io.Discard, io.LimitReader(reply.Body, maxDiscarded))
+	}
+	outcome.Body, outcome.Truncated = body, rest > 0
+	switch {
+	case err == nil:
+		outcome.Verdict, outcome.Err = judge(call.Function.Name, reply, body)
+	case c.patience.Err() != nil:
+		outcome.Verdict, outcome.Err = Interrupted, errors.New("the call did not finish within --shutdown-timeout")
+	default: // That is how the router reports a function that dies in mid-reply.
+		outcome.Verdict, outcome.Err = Failed, fmt.Errorf("the reply of function %q was cut off: %w", call.Function.Name, err)
+	}
+	return outcome
+}

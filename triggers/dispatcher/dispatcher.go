@@ -1,0 +1,34 @@
+// Package dispatcher makes the queued calls, as part of the mqt role. Package bundle wires
+// it up; other programs have no use for it.
+package dispatcher
+
+import (
+	"context"
+	"log/slog"
+
+	"example.com/fission-bundle/internal/async"
+	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/topics"
+)
+
+// Config is what the role needs.
+type Config struct {
+	Mirror  *mirror.Mirror
+	Courier *delivery.Courier
+	Queue   *async.Queue
+	Topics  *topics.Topics
+	Log     *slog.Logger
+}
+
+// Role is a STUB.
+type Role struct{}
+
+// New returns the role, which follows the mirror.
+func New(config Config) *Role { return &Role{} }
+
+// Run works until ctx ends, and then lets its calls finish.
+func (r *Role) Run(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,41 @@
+// Package kubewatcher calls functions when objects change. Package bundle wires
+// it up; other programs have no use for it.
+package kubewatcher
+
+import (
+	"context"
+	"log/slog"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/async"
+	"example.com/fission-bundle/internal/broker"
+	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/mirror"
+)
+
+// Config is what the role needs.
+type Config struct {
+	Mirror  *mirror.Mirror
+	Courier *delivery.Courier
+	Client  *client.Client
+	// Cluster is nil without Kubernetes.
+	Cluster *kube.Cluster
+	// Campaign, if set, calls lead for each term in which this process is the one that watches.
+	Campaign    func(ctx context.Context, lead func(context.Context))
+	Broker      *broker.Client
+	DeadLetters *async.Queue
+	Log         *slog.Logger
+}
+
+// Role is a STUB.
+type Role struct{}
+
+// New returns the role, which follows the mirror.
+func New(config Config) *Role { return &Role{} }
+
+// Run works until ctx ends, and then lets its calls finish.
+func (r *Role) Run(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
