@@ -80,6 +80,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"storage: {volume: {size: 10}}":                             "/storage/volume/size",
 		"storage: {s3: {bucket: b}}":                                "needs storage.s3.endpoint",
 		"storage: {s3: {region: r}}":                                "without storage.s3.bucket",
+		"kubewatcher: {extraRules: [{resources: [things]}]}":        "apiGroups",
+		"queues: {maxTopicSize: 10}":                                "/queues/maxTopicSize",
 		"layout: one":                                               "/layout",
 		"namespaces: []":                                            "/namespaces",
 		"namespaces: default":                                       "/namespaces",
@@ -123,7 +125,7 @@ func TestOnlyTheAPIServerHoldsTheAdminToken(t *testing.T) {
 	rendered := render(t, "{}")
 	for deployment, want := range map[string][]string{
 		"apiserver": {"role-token", "admin-token"}, "router": {"role-token"}, "poolmgr": {"role-token"},
-		"buildermgr": {"role-token"}, "storage": {"role-token"},
+		"buildermgr": {"role-token"}, "storage": {"role-token"}, "timer": {"role-token"}, "mqt": {"role-token"}, "kubewatcher": {"role-token"},
 	} {
 		var keys []string
 		for _, item := range rendered.pod(t, deployment).Spec.Volumes[0].Secret.Items {
@@ -147,7 +149,7 @@ func TestAGivenTokenRestartsThePodsThatUseIt(t *testing.T) {
 func TestNothingIsGrantedClusterWideAndSecretsOnlyWhereNeeded(t *testing.T) {
 	rendered := render(t, "namespaces: [a, b]")
 	testkit.Same(t, "cluster-wide grants", slices.Concat(rendered.names("ClusterRole"), rendered.names("ClusterRoleBinding")), nil)
-	testkit.Same(t, "the number of Roles", len(rendered["Role"]), 15)
+	testkit.Same(t, "the number of Roles", len(rendered["Role"]), 24)
 	onSecrets := map[string]string{}
 	for name, document := range rendered["Role"] {
 		for _, rule := range decode[rbacv1.Role](t, document).Rules {
@@ -162,9 +164,16 @@ func TestNothingIsGrantedClusterWideAndSecretsOnlyWhereNeeded(t *testing.T) {
 	}
 	const read, all = "get list watch", "get list watch create update delete"
 	testkit.Same(t, "the grants on Secrets", onSecrets, map[string]string{
-		"a/fission-apiserver": all, "a/fission-poolmgr": read, "a/fission-buildermgr": "get",
-		"b/fission-apiserver": all, "b/fission-poolmgr": read, "b/fission-buildermgr": "get",
+		"a/fission-apiserver": all, "a/fission-poolmgr": read, "a/fission-buildermgr": "get", "a/fission-mqt": "get",
+		"b/fission-apiserver": all, "b/fission-poolmgr": read, "b/fission-buildermgr": "get", "b/fission-mqt": "get",
 	})
+}
+
+func TestTheWatcherGetsOnlyToReadFurtherKinds(t *testing.T) {
+	rendered := render(t, "kubewatcher: {extraRules: [{apiGroups: [a.example], resources: [things]}]}")
+	rules := decode[rbacv1.Role](t, rendered["Role"]["default/fission-kubewatcher"]).Rules
+	testkit.Same(t, "the last rule", rules[len(rules)-1],
+		rbacv1.PolicyRule{APIGroups: []string{"a.example"}, Resources: []string{"things"}, Verbs: []string{"list", "watch"}})
 }
 
 func TestTheSingleLayoutIsOnePodWithEveryRoleButStorage(t *testing.T) {
@@ -180,21 +189,25 @@ func TestTheSingleLayoutIsOnePodWithEveryRoleButStorage(t *testing.T) {
 	}
 }
 
-func TestArchivesAreOnAClaimThatOutlastsTheReleaseOrInABucket(t *testing.T) {
+func TestWhatIsStoredIsOnAClaimThatOutlastsTheReleaseOrElsewhere(t *testing.T) {
 	rendered := render(t, "{}")
 	claim := decode[corev1.PersistentVolumeClaim](t, rendered["PersistentVolumeClaim"]["fission/fission-archives"])
 	testkit.Same(t, "the claim's policy", claim.Annotations["helm.sh/resource-policy"], "keep")
 	storage := decode[appsv1.Deployment](t, rendered["Deployment"]["fission/storage"]).Spec
 	testkit.Same(t, "the strategy", storage.Strategy.Type, appsv1.RecreateDeploymentStrategyType)
 	testkit.Same(t, "the volume", storage.Template.Spec.Volumes[1].PersistentVolumeClaim.ClaimName, claim.Name)
-	for _, caller := range []string{"apiserver", "poolmgr", "buildermgr"} {
+	for _, caller := range []string{"apiserver", "router", "poolmgr", "buildermgr", "mqt", "kubewatcher"} {
 		if args := rendered.pod(t, caller).Spec.Containers[0].Args; !slices.Contains(args, "--storage-url=http://storage.fission.svc:8881") {
 			t.Errorf("%s is not told where storage is: %q", caller, args)
 		}
 	}
 
-	rendered = render(t, "storage: {s3: {bucket: b, endpoint: 'http://s3.example:9000', credentialsSecret: keys}}")
-	testkit.Same(t, "the claims with S3", rendered.names("PersistentVolumeClaim"), nil)
+	const s3, nats = "storage: {s3: {bucket: b, endpoint: 'http://s3.example:9000', credentialsSecret: keys}}\n", "queues: {nats: {secret: mine}}\n"
+	for _, values := range []string{s3, nats} {
+		testkit.Same(t, "the volume with "+values, render(t, values).pod(t, "storage").Spec.Volumes[1].PersistentVolumeClaim.ClaimName, claim.Name)
+	}
+	rendered = render(t, s3+nats)
+	testkit.Same(t, "the claims with S3 and NATS", rendered.names("PersistentVolumeClaim"), nil)
 	pod := rendered.pod(t, "storage").Spec
 	testkit.Same(t, "the place to spool", pod.Volumes[1].EmptyDir, &corev1.EmptyDirVolumeSource{})
 	settings := slices.DeleteFunc(pod.Containers[0].Args, func(arg string) bool { return !strings.HasPrefix(arg, "--s3-") })
@@ -202,7 +215,7 @@ func TestArchivesAreOnAClaimThatOutlastsTheReleaseOrInABucket(t *testing.T) {
 		settings = append(settings, variable.Name+" from "+variable.ValueFrom.SecretKeyRef.Name)
 	}
 	testkit.Same(t, "the settings", settings,
-		[]string{"--s3-bucket=b", "--s3-endpoint=http://s3.example:9000", "AWS_ACCESS_KEY_ID from keys", "AWS_SECRET_ACCESS_KEY from keys"})
+		[]string{"--s3-bucket=b", "--s3-endpoint=http://s3.example:9000", "FISSION_NATS_URL from mine", "AWS_ACCESS_KEY_ID from keys", "AWS_SECRET_ACCESS_KEY from keys"})
 }
 
 func TestOptingOut(t *testing.T) {

@@ -18,7 +18,7 @@ fetcher:
   image: ""
   imagePullPolicy: ""
 
-# In the single layout, the replicas and resources of these four roles give way to those of "single".
+# In the single layout, the replicas and resources of these seven roles give way to those of "single".
 router:
   replicas: 2
   resources: {requests: {cpu: 100m, memory: 64Mi}}
@@ -42,11 +42,24 @@ buildermgr:
   maxBuilds: 8 # The most builds at once.
   buildTimeoutSeconds: 900
 
+timer:
+  replicas: 1 # Whichever claims a scheduled time first makes its call.
+  resources: {requests: {cpu: 10m, memory: 48Mi}}
+
+mqt:
+  replicas: 1 # They share the messages and the asynchronous calls.
+  resources: {requests: {cpu: 50m, memory: 64Mi}}
+
+kubewatcher:
+  replicas: 1 # One is elected, and any others stand by.
+  resources: {requests: {cpu: 10m, memory: 48Mi}}
+  extraRules: [] # More kinds to watch, such as {apiGroups: [cert-manager.io], resources: [certificates]}.
+
 single:
   replicas: 1
   resources: {requests: {cpu: 100m, memory: 96Mi}}
 
-# Always one pod. It keeps archives on a volume, or in a bucket if one is named.
+# Always one pod. It keeps archives and messages on a volume, unless a bucket or a NATS server is named.
 storage:
   resources: {requests: {cpu: 50m, memory: 64Mi}}
   maxArchiveSize: 2Gi
@@ -63,6 +76,13 @@ storage:
     region: "" # Default: the bucket is asked.
     prefix: "" # No two installations may share a bucket and a prefix.
     credentialsSecret: "" # With the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+
+# Topics, asynchronous calls and dead letters.
+queues:
+  maxTopicSize: 256Mi
+  maxQueuedCalls: 10000 # For one function.
+  nats: # A server of your own, with JetStream, in place of the storage role's.
+    secret: "" # A Secret in the release's namespace, with the server's address under the key url.
 
 # For the platform's pods. Function pods take theirs from their environment.
 nodeSelector: {}
@@ -82,8 +102,8 @@ credentials:
   adminToken: ""
   roleToken: ""
 
-# Only routers may reach functions, and only the platform its internal ports, but for that of storage,
-# from which pods get their code. This takes a network plugin that enforces NetworkPolicies.
+# Only routers may reach functions, and only the platform its internal ports, but for those that pods
+# need: of storage and of the routers. This takes a network plugin that enforces NetworkPolicies.
 networkPolicies:
   install: true
 

@@ -28,14 +28,24 @@ app.kubernetes.io/component: {{ . }}
 {{/* The layout: each Deployment's name, its roles, and the key of its replicas and resources. */}}
 {{- define "fission.deployments" -}}
 {{- if eq .Values.layout "single" -}}
-fission-bundle: {roles: [apiserver, router, poolmgr, buildermgr], values: single, account: fission-bundle}
+fission-bundle: {roles: [apiserver, router, poolmgr, buildermgr, timer, mqt, kubewatcher], values: single, account: fission-bundle}
 {{- else -}}
 apiserver: {roles: [apiserver], values: apiserver, account: fission-apiserver}
 router: {roles: [router], values: router, account: fission-router}
 poolmgr: {roles: [poolmgr], values: poolmgr, account: fission-poolmgr}
 buildermgr: {roles: [buildermgr], values: buildermgr, account: fission-buildermgr}
+timer: {roles: [timer], values: timer, account: fission-timer}
+mqt: {roles: [mqt], values: mqt, account: fission-mqt}
+kubewatcher: {roles: [kubewatcher], values: kubewatcher, account: fission-kubewatcher}
 {{- end }}
 storage: {roles: [storage], values: storage, account: fission-storage}
+{{- end }}
+
+{{/* The claim of the storage role. It needs none if both its archives and its messages are kept elsewhere. */}}
+{{- define "fission.claim" -}}
+{{- if not (and .Values.storage.s3.bucket .Values.queues.nats.secret) -}}
+{{ .Values.storage.volume.existingClaim | default "fission-archives" }}
+{{- end -}}
 {{- end }}
 
 {{- define "fission.registry" -}}

@@ -51,11 +51,58 @@ storage:
   - apiGroups: [fission.io]
     resources: [packages]
     verbs: [list, watch]
+timer:
+  - apiGroups: [fission.io]
+    resources: [functions, timetriggers]
+    verbs: [get, list, watch]
+  - apiGroups: [fission.io]
+    resources: [timetriggers/status]
+    verbs: [update]
+mqt:
+  - apiGroups: [fission.io]
+    resources: [functions, messagequeuetriggers]
+    verbs: [get, list, watch]
+  - apiGroups: [fission.io]
+    resources: [messagequeuetriggers/status]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+kubewatcher:
+  - apiGroups: [fission.io]
+    resources: [kuberneteswatchtriggers]
+    verbs: [get]
+  - apiGroups: [fission.io]
+    resources: [kuberneteswatchtriggers/status]
+    verbs: [update]
+  - apiGroups: [fission.io]
+    resources:
+      {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
+      - {{ ($.Files.Get $path | fromYaml).spec.names.plural }}
+      {{- end }}
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods, services, replicationcontrollers, configmaps, endpoints, events, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  {{- range .Values.kubewatcher.extraRules }}
+  - apiGroups: {{ toJson .apiGroups }}
+    resources: {{ toJson .resources }}
+    verbs: [list, watch]
+  {{- end }}
 {{- end }}
 
 {{/*
-What each role may do in the release's namespace. The Leases fission-poolmgr and fission-buildermgr name
-the elected managers, and fission-routes is the lock on claiming a route. Kubernetes cannot limit create by name.
+What each role may do in the release's namespace. The Lease fission-routes is the lock on claiming a route,
+and the others name the elected process of a role. Kubernetes cannot limit create by name.
 */}}
 {{- define "fission.rules.platform" -}}
 apiserver:
@@ -93,4 +140,15 @@ buildermgr:
     verbs: [get, list, watch, update]
 storage:
   - *findPoolManager
+timer:
+  - *findPoolManager
+mqt:
+  - *findPoolManager
+kubewatcher:
+  - *findPoolManager
+  - *createLeases
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [fission-kubewatcher]
+    verbs: [get, list, watch, update]
 {{- end }}

@@ -5,6 +5,10 @@
 {{- $poolmgr := has "poolmgr" $deployment.roles }}
 {{- $buildermgr := has "buildermgr" $deployment.roles }}
 {{- $storage := has "storage" $deployment.roles }}
+{{- $triggers := without $deployment.roles "apiserver" "router" "poolmgr" "buildermgr" "storage" }}
+{{- $queues := without $deployment.roles "poolmgr" "buildermgr" }}
+{{- $nats := and $queues $.Values.queues.nats.secret }}
+{{- $routers := printf "http://router-internal.%s.svc:8881" $.Release.Namespace }}
 {{- $s3 := $.Values.storage.s3 }}
 {{- /* The other roles have no second pod for callers to move to, and should hand over at once. */}}
 {{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
@@ -91,9 +95,16 @@ spec:
             - --apiserver
             - --apiserver-addr=:8880
             - --admin-token-file=/credentials/admin-token
-            {{- if not $router }}
-            - --router-url=http://router-internal.{{ $.Release.Namespace }}.svc:8881
             {{- end }}
+            {{- if and (or $apiserver $triggers) (not $router) }}
+            - --router-url={{ $routers }}
+            {{- end }}
+            {{- range $triggers }}
+            - --{{ . }}
+            {{- end }}
+            {{- if $queues }}
+            - --max-topic-size={{ $.Values.queues.maxTopicSize }}
+            - --max-queued-calls={{ int $.Values.queues.maxQueuedCalls }}
             {{- end }}
             {{- if $router }}
             - --router
@@ -106,6 +117,7 @@ spec:
             {{- end }}
             {{- if $poolmgr }}
             - --poolmgr
+            - --function-api-url={{ $routers }}
             {{- with $.Values.poolmgr.maxInstances }}
             - --max-instances={{ int . }}
             {{- end }}
@@ -115,7 +127,7 @@ spec:
             - --max-builds={{ int $.Values.buildermgr.maxBuilds }}
             - --build-timeout={{ int $.Values.buildermgr.buildTimeoutSeconds }}s
             {{- end }}
-            {{- if or $apiserver $poolmgr $buildermgr }}
+            {{- if not $storage }}
             - --storage-url=http://storage.{{ $.Release.Namespace }}.svc:8881
             {{- end }}
             {{- if or $poolmgr $buildermgr }}
@@ -127,11 +139,6 @@ spec:
             {{- with $.Values.image.pullSecrets }}
             - --image-pull-secrets={{ join "," . }}
             {{- end }}
-          env:
-            - name: FETCHER_IMAGE
-              value: {{ $.Values.fetcher.image | default (include "fission.image" $) | quote }}
-            - name: FETCHER_IMAGE_PULL_POLICY
-              value: {{ $.Values.fetcher.imagePullPolicy | default $.Values.image.pullPolicy }}
             {{- end }}
             {{- if $storage }}
             - --storage
@@ -144,7 +151,20 @@ spec:
             - {{ print "--s3-" $key "=" . | quote }}
             {{- end }}
             {{- end }}
+            {{- end }}
           env:
+            {{- if or $poolmgr $buildermgr }}
+            - name: FETCHER_IMAGE
+              value: {{ $.Values.fetcher.image | default (include "fission.image" $) | quote }}
+            - name: FETCHER_IMAGE_PULL_POLICY
+              value: {{ $.Values.fetcher.imagePullPolicy | default $.Values.image.pullPolicy }}
+            {{- end }}
+            {{- with $nats }}
+            - name: FISSION_NATS_URL
+              valueFrom:
+                secretKeyRef: {name: {{ quote . }}, key: url}
+            {{- end }}
+            {{- if $storage }}
             {{- range $key, $value := $.Values.storage.env }}
             - {name: {{ quote $key }}, value: {{ quote $value }}}
             {{- end }}
@@ -194,13 +214,13 @@ spec:
               {{- if $apiserver }}
               - {key: admin-token, path: admin-token}
               {{- end }}
-        {{- if and $storage $s3.bucket }}
-        - name: data # Archives pass through it on their way to the bucket.
-          emptyDir: {}
-        {{- else if $storage }}
+        {{- if and $storage (include "fission.claim" $) }}
         - name: data
           persistentVolumeClaim:
-            claimName: {{ $.Values.storage.volume.existingClaim | default "fission-archives" | quote }}
+            claimName: {{ include "fission.claim" $ | quote }}
+        {{- else if $storage }}
+        - name: data # Archives pass through it on their way to the bucket.
+          emptyDir: {}
         {{- end }}
 ---
 # One pod at a time, even the only one: minAvailable would keep its node from being drained.

@@ -35,6 +35,25 @@ spec:
             matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson .Values.namespaces }}}]
           podSelector:
             matchExpressions: [{key: app.kubernetes.io/managed-by, operator: In, values: [fission-bundle, fission-buildermgr]}]
+---
+# Functions publish and call each other there, each with a token that is good for its namespace.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: fission-function-api
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "fission.labels" . | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "fission.podsOfRole" "router" | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: internal}]
+      from:
+        - namespaceSelector:
+            matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson .Values.namespaces }}}]
+          podSelector:
+            matchLabels: {app.kubernetes.io/managed-by: fission-bundle}
 {{- range .Values.namespaces }}
 ---
 # Whoever can reach a warm runtime can load code into it.

@@ -17,7 +17,7 @@ spec:
     - {name: {{ $port }}, port: 80, targetPort: {{ $port }}}
 {{- end }}
 ---
-# For calls by a function's name, which the public Service must not carry.
+# For calls by a function's name, from triggers and from functions, which the public Service must not carry.
 apiVersion: v1
 kind: Service
 metadata:
@@ -29,7 +29,7 @@ spec:
   ports:
     - {name: internal, port: 8881, targetPort: internal}
 ---
-# For the other roles, and for the links from which pods get their code.
+# For the other roles, their messages included, and for the links from which pods get their code.
 apiVersion: v1
 kind: Service
 metadata:

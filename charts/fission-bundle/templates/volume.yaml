@@ -5,8 +5,8 @@
 {{- else if and (not $s3.bucket) (or $s3.endpoint $s3.region $s3.prefix $s3.credentialsSecret) }}
 {{- fail "the settings under storage.s3 have no effect without storage.s3.bucket" }}
 {{- end }}
-{{- if not (or $s3.bucket $volume.existingClaim) }}
-# Packages outlast an uninstall, so their archives must too. A new install takes the claim over.
+{{- if and (include "fission.claim" .) (not $volume.existingClaim) }}
+# Packages and triggers outlast an uninstall, so their archives and messages must too. A new install takes the claim over.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
