@@ -38,7 +38,8 @@ type Config struct {
 	PoolManager poolManager
 	Archives    archiveStore
 	// Queues add the routes of topics, asynchronous calls and dead letters.
-	Queues []func(chi.Router, *slog.Logger)
+	Queues      []func(chi.Router, *slog.Logger)
+	CheckBroker func(context.Context) wire.Check
 	// Invoke is a router's internal handler.
 	Invoke http.Handler
 	// RouterURL is where functions are served, if that is known.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/go-chi/chi/v5"
 	corev1 "k8s.io/api/core/v1"
@@ -42,15 +43,36 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) checks(w http.ResponseWriter, r *http.Request) error {
-	own := wire.Check{Name: "store", Healthy: true}
-	if err := s.probeStore(r.Context()); err != nil {
-		own.Healthy, own.Detail = false, err.Error()
+	parts := []func(context.Context) []wire.Check{s.storeChecks, s.archiveChecks, s.brokerChecks, s.poolManagerChecks, s.triggerChecks}
+	checks := make([][]wire.Check, len(parts))
+	var asking sync.WaitGroup // Each part that is away takes seconds to say so.
+	for i, part := range parts {
+		asking.Go(func() { checks[i] = part(r.Context()) })
 	}
-	others, err := s.PoolManager.Checks(r.Context())
+	asking.Wait()
+	return httpapi.WriteJSON(w, http.StatusOK, slices.Concat(checks...))
+}
+
+func (s *server) storeChecks(ctx context.Context) []wire.Check {
+	if err := s.probeStore(ctx); err != nil {
+		return []wire.Check{{Name: "store", Detail: err.Error()}}
+	}
+	return []wire.Check{{Name: "store", Healthy: true}}
+}
+
+func (s *server) brokerChecks(ctx context.Context) []wire.Check {
+	if s.CheckBroker == nil {
+		return nil
+	}
+	return []wire.Check{s.CheckBroker(ctx)}
+}
+
+func (s *server) poolManagerChecks(ctx context.Context) []wire.Check {
+	checks, err := s.PoolManager.Checks(ctx)
 	if err != nil {
-		others = []wire.Check{{Name: "poolmgr", Detail: err.Error()}}
+		return []wire.Check{{Name: "poolmgr", Detail: err.Error()}}
 	}
-	return httpapi.WriteJSON(w, http.StatusOK, slices.Concat([]wire.Check{own}, s.archiveChecks(r.Context()), others))
+	return checks
 }
 
 func (s *server) instances(w http.ResponseWriter, r *http.Request) error {

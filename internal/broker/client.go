@@ -103,7 +103,7 @@ func (c *Client) unreachable(js jetstream.JetStream) error {
 	if cause == nil {
 		cause = errors.New("it does not answer")
 	}
-	return httpapi.Unavailablef("cannot reach %s: %v; see: fission check", c, cause)
+	return httpapi.Unavailablef("cannot reach %s: %v%s", c, cause, seeCheck)
 }
 
 func (c *Client) connect() {

@@ -134,7 +134,7 @@ func (c *Client) Explain(err error) error {
 	case refused:
 		return httpapi.Unavailablef("%s refuses: %s", c, refusal.Description)
 	case unanswered(err):
-		return httpapi.Unavailablef("%s did not answer in time; see: fission check", c)
+		return httpapi.Unavailablef("%s did not answer in time%s", c, seeCheck)
 	}
 	return httpapi.Unavailablef("%s: %v", c, err)
 }

@@ -54,7 +54,7 @@ func (l *load) record(a answer, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil {
-		l.failures = append(l.failures, err)
+		l.failures = append(l.failures, fmt.Errorf("at %s: %w", time.Now().Format(time.StampMilli), err))
 	} else {
 		l.answers = append(l.answers, a)
 	}
