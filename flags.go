@@ -57,6 +57,7 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.StringFlag{Category: apart, Name: "poolmgr-url", Usage: "`URL` of the pool manager's internal listener"},
 		&cli.StringFlag{Category: apart, Name: "router-url", Usage: "`URL` of a router's internal listener"},
 		&cli.StringFlag{Category: apart, Name: "storage-url", Usage: "`URL` of the storage role's internal listener"},
+		&cli.StringFlag{Category: apart, Name: "function-api-url", Usage: "`URL` at which functions reach a router's internal listener", DefaultText: "as the pool manager does"},
 		&cli.StringFlag{Category: apart, Name: "token-file", Usage: "`FILE` with the roles' credential: role-token in the apiserver's data directory"},
 
 		&cli.StringFlag{Category: functions, Name: "node", Usage: "`PATH` of the Node.js interpreter", DefaultText: "node"},
@@ -95,6 +96,7 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 		PoolManagerURL:  command.String("poolmgr-url"),
 		RouterURL:       command.String("router-url"),
 		StorageURL:      command.String("storage-url"),
+		FunctionAPIURL:  command.String("function-api-url"),
 		TokenFile:       command.String("token-file"),
 		AdminTokenFile:  command.String("admin-token-file"),
 		FetcherSettings: command.String(sidecar.SettingsFlag),

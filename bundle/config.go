@@ -55,6 +55,9 @@ type Config struct {
 	// APIServerURL locates an apiserver in another process. The others locate the internal listeners of
 	// processes with those roles.
 	APIServerURL, PoolManagerURL, RouterURL, StorageURL string
+	// FunctionAPIURL is where functions reach a router's internal listener, to publish and to call
+	// each other. It is RouterURL by default, or without Kubernetes, this process's own.
+	FunctionAPIURL string
 	// TokenFile holds the credential that roles use among themselves. A process with the apiserver
 	// needs none: it makes one, as role-token in the data directory.
 	TokenFile string

@@ -3,6 +3,7 @@ package bundle
 import (
 	"context"
 
+	"example.com/fission-bundle/internal/functionapi"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/remote"
 	"example.com/fission-bundle/poolmgr"
@@ -28,6 +29,9 @@ func (b *bundle) wirePoolManager(ctx context.Context) error {
 	}
 	var manager *poolmgr.Manager
 	var err error
+	if config.FunctionAPI, err = b.functionAPI(); err != nil {
+		return err
+	}
 	if b.cluster != nil {
 		err = b.runPods(&config)
 	} else {
@@ -48,6 +52,22 @@ func (b *bundle) wirePoolManager(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// functionAPI is what functions get as FISSION_API_URL, or empty if they can reach no router.
+func (b *bundle) functionAPI() (string, error) {
+	base := b.routerListener
+	if given, err := b.clientOf("--function-api-url", b.FunctionAPIURL); err != nil {
+		return "", err
+	} else if given != nil {
+		base = given.URL()
+	} else if b.cluster != nil && b.runs(Router) { // Pods outlive this process, and its address.
+		base = ""
+	}
+	if base == "" {
+		return "", nil
+	}
+	return base + functionapi.Path, nil
 }
 
 func (b *bundle) reachPoolManager(locate remote.Locator) {

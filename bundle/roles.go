@@ -19,6 +19,7 @@ import (
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/election"
+	"example.com/fission-bundle/internal/functionapi"
 	"example.com/fission-bundle/internal/ingress"
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/lease"
@@ -131,7 +132,7 @@ func (b *bundle) wireRouter(context.Context) error {
 	}
 	config := router.Config{
 		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
-		Calls: b.calls,
+		Calls: b.calls, Topics: b.topics, Key: b.roleToken,
 	}
 	if b.cluster != nil && b.Kubernetes.RouterService != "" {
 		config.Ingresses = ingress.New(ingress.Config{Cluster: b.cluster, Client: b.client, Service: b.Kubernetes.RouterService, Log: b.Log})
@@ -142,14 +143,17 @@ func (b *bundle) wireRouter(context.Context) error {
 	b.invoke = http.HandlerFunc(r.ServeInternal)
 
 	// The internal listener goes down last, for its probes. Its calls must end before the router does.
-	calls := &gate{next: b.invoke, log: b.Log}
+	// Functions' own calls end last, since the others may be waiting for them.
+	calls, peers := &gate{next: b.invoke, log: b.Log}, &gate{next: http.HandlerFunc(r.ServeFunctions), log: b.Log}
 	b.addInstant("internal calls", func(ctx context.Context) error {
 		<-ctx.Done()
 		calls.drain(b.patience)
+		peers.drain(b.patience)
 		return nil
 	})
 	b.internal.Handle(wire.InvokePath+"/*", calls)
 	b.internal.Handle(wire.FunctionPath+"/*", calls)
+	b.open.Handle(functionapi.Path+"/*", peers)
 
 	// It drains beside the apiserver's listener, not after it: they share one time limit.
 	var err error
@@ -166,7 +170,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
 			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
-			Queues:   []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount},
+			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
 			Stopping: b.stopping, Log: b.Log,
 		}), nil)
 	}

@@ -1,9 +1,11 @@
 package poolmgr
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/fission-bundle/internal/configure"
+	"example.com/fission-bundle/internal/functionapi"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
 )
@@ -45,6 +47,18 @@ func (m *Manager) configure(fn *function) {
 		env = fn.environment.env
 	}
 	fn.configuration = m.sources.Function(fn.object, env)
+}
+
+// withFunctionAPI adds the variables with which a function publishes, and calls others.
+func (m *Manager) withFunctionAPI(fn *function, configuration configure.Configuration) configure.Configuration {
+	if m.config.FunctionAPI == "" {
+		return configuration
+	}
+	token := functionapi.Caller{Namespace: fn.key.Namespace, Name: fn.key.Name, UID: fn.object.UID}.Token(m.config.Key)
+	variables := map[string]string{functionapi.URLVariable: m.config.FunctionAPI, functionapi.TokenVariable: token}
+	maps.Copy(variables, configuration.Variables)
+	configuration.Variables, configuration.Sensitive = variables, append(slices.Clip(configuration.Sensitive), token)
+	return configuration
 }
 
 // sensitive are the values of secrets that a pool's runtimes may be started with.

@@ -99,6 +99,10 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 	inst.state, inst.fn, inst.revision = loading, fn, fn.revision
 	fn.instances = append(fn.instances, inst)
 	configuration := fn.configuration
+	ours := inst.pool.env != nil && !inst.Endpoint().Reloadable
+	if ours {
+		configuration = m.withFunctionAPI(fn, configuration)
+	}
 	inst.sensitive = configuration.Sensitive
 
 	limit := fn.object.Spec.LoadTimeout()
@@ -120,7 +124,7 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment
 		request.Origin = fn.code.digest
 		request.Secrets, request.Configs = configuration.Secrets, configuration.Configs
-		if !inst.Endpoint().Reloadable { // Any runtime but ours was started with them.
+		if ours { // Any other runtime was started with them.
 			request.Load.Variables = configuration.Variables
 		}
 	}

@@ -32,8 +32,10 @@ type Config struct {
 	// Link turns an archive that is not a literal into one that a fetcher can download. It does not wait.
 	Link func(types.Archive) (types.Archive, error)
 	// Key is a secret that all managers share, and that lasts. It keeps a revision from telling
-	// anything of a function's secrets.
+	// anything of a function's secrets, and signs functions' tokens.
 	Key string
+	// FunctionAPI is the URL at which functions publish, and call each other. It is empty if there is none.
+	FunctionAPI string
 	// MaxInstances is the budget: it bounds all instances together, warm and starting ones included.
 	MaxInstances int
 	// MaxStarting bounds the runtimes that start at once. Fewer finish sooner, and by then some of

@@ -41,6 +41,9 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// Calls takes the asynchronous ones.
 	Calls *async.Queue
+	// Topics takes what functions publish, and Key verifies their tokens.
+	Topics publisher
+	Key    string
 	// Ingresses is nil without a cluster.
 	Ingresses ingresses
 	Log       *slog.Logger
