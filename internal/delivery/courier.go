@@ -102,7 +102,18 @@ func (c *Courier) request(ctx context.Context, call *Call, number int) (*http.Re
 	request.Header.Set(wire.HeaderDeliveryID, call.ID)
 	request.Header.Set(wire.HeaderDeliveryAttempt, strconv.Itoa(number))
 	request.Header.Del(wire.HeaderInvokeMode) // A message must not be able to put itself in another queue.
+	if looksIdempotent(request) {             // The transport would repeat it by itself, unless it cannot rewind the body.
+		request.Body, request.GetBody = io.NopCloser(bytes.NewReader(call.Body)), nil
+	}
 	return request, checkHeader(request.Header)
+}
+
+func looksIdempotent(request *http.Request) bool {
+	switch request.Method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return request.Header["Idempotency-Key"] != nil || request.Header["X-Idempotency-Key"] != nil
 }
 
 // checkHeader finds what the transport would refuse each time, as if the router were away.
