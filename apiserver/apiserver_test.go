@@ -104,8 +104,16 @@ func TestLiveNeedsAStatusOfThisGeneration(t *testing.T) {
 	a.call("GET /v2/environments/node/live?timeout=50ms", "").is(504)
 	a.call("GET /v2/environments/node/live?timeout=soon", "").is(400, "timeout")
 
+	a.call("POST /v2/canaryconfigs", object("slow", `"trigger":"a", "oldfunction":"b", "newfunction":"c"`)).is(201)
+	a.call("GET /v2/canaryconfigs/slow/live", "").is(200, `"reason":"Unsupported"`) // No role will ever report on it.
+}
+
+func TestChecksNameTheRoleThatHasNotTakenUpATrigger(t *testing.T) {
+	a := start(t)
 	a.call("POST /v2/triggers/time", object("daily", `"cron":"@daily", "functionref":{"name":"a"}`)).is(201)
-	a.call("GET /v2/triggers/time/daily/live", "").is(200, `"reason":"Unsupported"`) // No role will ever report on it.
+	a.call("GET /v2/checks", "").is(200, `"name":"timer","healthy":false`, "a process runs with --timer")
+	a.call("PUT /v2/triggers/time/daily/status", `{"metadata":{"name":"daily"}, "status":{"observedGeneration":1}}`).is(200)
+	a.call("GET /v2/checks", "").is(200, `"name":"timer","healthy":true,"detail":"0 of 1`)
 }
 
 func TestLiveGivesUpAtShutdown(t *testing.T) {

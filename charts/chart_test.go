@@ -82,6 +82,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"storage: {s3: {region: r}}":                                "without storage.s3.bucket",
 		"kubewatcher: {extraRules: [{resources: [things]}]}":        "apiGroups",
 		"queues: {maxTopicSize: 10}":                                "/queues/maxTopicSize",
+		"queues: {nats: {files: [creds]}}":                          "without queues.nats.secret",
 		"layout: one":                                               "/layout",
 		"namespaces: []":                                            "/namespaces",
 		"namespaces: default":                                       "/namespaces",
@@ -216,6 +217,18 @@ func TestWhatIsStoredIsOnAClaimThatOutlastsTheReleaseOrElsewhere(t *testing.T) {
 	}
 	testkit.Same(t, "the settings", settings,
 		[]string{"--s3-bucket=b", "--s3-endpoint=http://s3.example:9000", "FISSION_NATS_URL from mine", "AWS_ACCESS_KEY_ID from keys", "AWS_SECRET_ACCESS_KEY from keys"})
+}
+
+func TestEveryRoleThatHandlesMessagesIsGivenTheUsersNATS(t *testing.T) {
+	rendered := render(t, "queues: {nats: {secret: mine, files: [ca.crt, creds]}}")
+	for _, role := range []string{"apiserver", "router", "mqt", "kubewatcher", "storage"} {
+		pod := rendered.pod(t, role).Spec
+		container := pod.Containers[0]
+		flags := slices.DeleteFunc(container.Args, func(arg string) bool { return !strings.HasPrefix(arg, "--nats-") })
+		testkit.Same(t, role, append(flags, container.Env[0].Name, pod.Volumes[len(pod.Volumes)-1].Secret.SecretName),
+			[]string{"--nats-ca-file=/nats/ca.crt", "--nats-creds-file=/nats/creds", "FISSION_NATS_URL", "mine"})
+	}
+	testkit.Same(t, "the pool manager's volumes", len(rendered.pod(t, "poolmgr").Spec.Volumes), 1)
 }
 
 func TestOptingOut(t *testing.T) {

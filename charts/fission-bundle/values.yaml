@@ -83,6 +83,7 @@ queues:
   maxQueuedCalls: 10000 # For one function.
   nats: # A server of your own, with JetStream, in place of the storage role's.
     secret: "" # A Secret in the release's namespace, with the server's address under the key url.
+    files: [] # Its other keys, of: creds, ca.crt, tls.crt, tls.key.
 
 # For the platform's pods. Function pods take theirs from their environment.
 nodeSelector: {}

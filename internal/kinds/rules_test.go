@@ -69,7 +69,7 @@ func TestNewPackagesBuildStatus(t *testing.T) {
 
 func TestKindsThatNoRoleActsOnSaySo(t *testing.T) {
 	for object, unsupported := range map[types.Resource]bool{
-		&types.TimeTrigger{}: true, &types.MessageQueueTrigger{}: true, &types.KubernetesWatchTrigger{}: true, &types.CanaryConfig{}: true,
+		&types.TimeTrigger{}: false, &types.MessageQueueTrigger{}: false, &types.KubernetesWatchTrigger{}: false, &types.CanaryConfig{}: true,
 		&types.Package{}: false, &types.Function{}: false, &types.Environment{}: false, &types.HTTPTrigger{}: false,
 	} {
 		InitializeStatus(object)

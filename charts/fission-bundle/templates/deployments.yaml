@@ -106,6 +106,10 @@ spec:
             - --max-topic-size={{ $.Values.queues.maxTopicSize }}
             - --max-queued-calls={{ int $.Values.queues.maxQueuedCalls }}
             {{- end }}
+            {{- $natsFlags := dict "creds" "creds" "ca.crt" "ca" "tls.crt" "cert" "tls.key" "key" }}
+            {{- range and $nats $.Values.queues.nats.files | default list }}
+            - --nats-{{ get $natsFlags . }}-file=/nats/{{ . }}
+            {{- end }}
             {{- if $router }}
             - --router
             - --router-addr=:8888
@@ -205,6 +209,9 @@ spec:
             {{- if $storage }}
             - {name: data, mountPath: /data}
             {{- end }}
+            {{- if $nats }}
+            - {name: nats, mountPath: /nats, readOnly: true}
+            {{- end }}
       volumes:
         - name: credentials
           secret:
@@ -221,6 +228,10 @@ spec:
         {{- else if $storage }}
         - name: data # Archives pass through it on their way to the bucket.
           emptyDir: {}
+        {{- end }}
+        {{- with $nats }}
+        - name: nats
+          secret: {secretName: {{ quote . }}}
         {{- end }}
 ---
 # One pod at a time, even the only one: minAvailable would keep its node from being drained.

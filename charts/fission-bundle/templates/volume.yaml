@@ -4,6 +4,8 @@
 {{- fail "storage.s3.bucket needs storage.s3.endpoint and storage.s3.credentialsSecret" }}
 {{- else if and (not $s3.bucket) (or $s3.endpoint $s3.region $s3.prefix $s3.credentialsSecret) }}
 {{- fail "the settings under storage.s3 have no effect without storage.s3.bucket" }}
+{{- else if and .Values.queues.nats.files (not .Values.queues.nats.secret) }}
+{{- fail "queues.nats.files has no effect without queues.nats.secret" }}
 {{- end }}
 {{- if and (include "fission.claim" .) (not $volume.existingClaim) }}
 # Packages and triggers outlast an uninstall, so their archives and messages must too. A new install takes the claim over.
