@@ -19,13 +19,15 @@ type Queues struct {
 	MaxTopicSize int64
 	// MaxCalls is the most queued calls of one function: 10,000 by default.
 	MaxCalls int
+	// MaxQueueSize is the most bytes in a namespace's queued calls, and in its dead letters: 512 MiB by default.
+	MaxQueueSize int64
 	// NATS, if set, keeps them, and the storage role runs no broker.
 	NATS *NATS
 }
 
 func (b *bundle) wireBroker(context.Context) error {
-	if b.Queues.MaxTopicSize < 0 || b.Queues.MaxCalls < 0 {
-		return errors.New("--max-topic-size and --max-queued-calls must not be negative")
+	if b.Queues.MaxTopicSize < 0 || b.Queues.MaxCalls < 0 || b.Queues.MaxQueueSize < 0 {
+		return errors.New("--max-topic-size, --max-queued-calls and --max-queue-size must not be negative")
 	}
 	address, err := b.brokerAddress()
 	if err != nil {
@@ -38,7 +40,7 @@ func (b *bundle) wireBroker(context.Context) error {
 		return nil
 	})
 	b.topics = &topics.Topics{Broker: b.broker, MaxSize: cmp.Or(b.Queues.MaxTopicSize, 256<<20)}
-	b.calls = &async.Queue{Broker: b.broker, MaxCalls: cmp.Or(b.Queues.MaxCalls, 10_000)}
+	b.calls = &async.Queue{Broker: b.broker, MaxCalls: cmp.Or(b.Queues.MaxCalls, 10_000), MaxSize: cmp.Or(b.Queues.MaxQueueSize, 512<<20)}
 	return nil
 }
 

@@ -81,6 +81,7 @@ storage:
 queues:
   maxTopicSize: 256Mi
   maxQueuedCalls: 10000 # For one function.
+  maxQueueSize: 512Mi # Of the asynchronous calls of one namespace, and of its dead letters.
   nats: # A server of your own, with JetStream, in place of the storage role's.
     secret: "" # A Secret in the release's namespace, with the server's address under the key url.
     files: [] # Its other keys, of: creds, ca.crt, tls.crt, tls.key.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -95,13 +94,20 @@ func (c *Courier) request(ctx context.Context, call *Call, number int) (*http.Re
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(request.Header, call.Header)
-	request.Host = call.Header.Get("Host")
-	request.Header[wire.HeaderCallerAuthorization] = call.Header["Authorization"]
+	for name, values := range call.Header {
+		for _, value := range values {
+			request.Header.Add(name, value) // It settles the letter case, which a message's headers are free in.
+		}
+	}
+	request.Host = request.Header.Get("Host")
+	request.Header[wire.HeaderCallerAuthorization] = request.Header["Authorization"]
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set(wire.HeaderDeliveryID, call.ID)
 	request.Header.Set(wire.HeaderDeliveryAttempt, strconv.Itoa(number))
-	request.Header.Del(wire.HeaderInvokeMode) // A message must not be able to put itself in another queue.
+	// A message must not put itself in another queue, or have a say in how it travels.
+	for _, name := range []string{wire.HeaderInvokeMode, "Connection", "Upgrade", "Expect"} {
+		request.Header.Del(name)
+	}
 	if looksIdempotent(request) {             // The transport would repeat it by itself, unless it cannot rewind the body.
 		request.Body, request.GetBody = io.NopCloser(bytes.NewReader(call.Body)), nil
 	}

@@ -129,7 +129,7 @@ func TestStoppingLetsTheCallInFlightFinishAndStartsNoOther(t *testing.T) {
 func TestWhatTheRouterIsSent(t *testing.T) {
 	call := aCall()
 	call.Method, call.Target, call.Body = http.MethodPut, "/a%2Fb?c=d", []byte("body")
-	call.Header = http.Header{"Authorization": {"the caller's"}, wire.HeaderInvokeMode: {"async"}, wire.HeaderDeliveryID: {"forged"}}
+	call.Header = http.Header{"Authorization": {"the caller's"}, "x-fission-invoke-mode": {"async"}, "x-fission-delivery-id": {"forged"}}
 	outcome, _ := courierTo(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintln(w, r.Method, r.RequestURI, string(body), r.Header["Authorization"], r.Header[wire.HeaderCallerAuthorization],

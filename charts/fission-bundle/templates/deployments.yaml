@@ -104,6 +104,7 @@ spec:
             {{- end }}
             {{- if $queues }}
             - --max-topic-size={{ $.Values.queues.maxTopicSize }}
+            - --max-queue-size={{ $.Values.queues.maxQueueSize }}
             - --max-queued-calls={{ int $.Values.queues.maxQueuedCalls }}
             {{- end }}
             {{- $natsFlags := dict "creds" "creds" "ca.crt" "ca" "tls.crt" "cert" "tls.key" "key" }}
