@@ -1,9 +1,11 @@
 package types
 
 import (
+	"cmp"
+	"net/url"
 	"strings"
+	"time"
 
-	"github.com/robfig/cron/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -29,20 +31,76 @@ type TimeTrigger struct {
 
 // TimeTriggerSpec is a schedule and the call to make.
 type TimeTriggerSpec struct {
-	// Cron has five fields, or six with seconds first, or is a descriptor such as @hourly.
+	// Cron has five fields, or six with seconds first, or is a descriptor such as @hourly. It is in
+	// UTC unless it begins with a zone, such as CRON_TZ=Europe/Paris.
 	Cron              string            `json:"cron"`
 	FunctionReference FunctionReference `json:"functionref"`
 	// Method is POST unless set.
 	Method string `json:"method,omitempty"`
-	// Subpath is / unless set.
+	// Subpath is / unless set. It may have a query.
 	Subpath string `json:"subpath,omitempty"`
+	// DeadlineSeconds is how late a run may start: an hour unless set.
+	DeadlineSeconds int `json:"deadlineSeconds,omitempty"`
+	// Overlap is allow, skip or wait. It is allow unless set.
+	Overlap OverlapPolicy `json:"overlap,omitempty"`
+}
+
+// OverlapPolicy says what becomes of a run that is due while an earlier one is going.
+type OverlapPolicy string
+
+// The overlap policies.
+const (
+	// OverlapAllow starts it.
+	OverlapAllow OverlapPolicy = "allow"
+	// OverlapSkip leaves it out.
+	OverlapSkip OverlapPolicy = "skip"
+	// OverlapWait starts it when the earlier one ends.
+	OverlapWait OverlapPolicy = "wait"
+)
+
+// Deadline is how late a run may start.
+func (s *TimeTriggerSpec) Deadline() time.Duration {
+	return cmp.Or(time.Duration(s.DeadlineSeconds)*time.Second, time.Hour)
 }
 
 // TimeTriggerStatus says whether the trigger fires.
 type TimeTriggerStatus struct {
 	Status     `json:",inline"`
 	Deliveries `json:",inline"`
+	// Ledger is absent until a timer has taken the trigger up.
+	Ledger *TimerLedger `json:"ledger,omitempty"`
 }
+
+// TimerLedger is where timers agree on which of a trigger's times have been dealt with. Only they write it.
+type TimerLedger struct {
+	// Version is that of the ledger's format.
+	Version int `json:"version"`
+	// Cron is the schedule that the times below belong to.
+	Cron string `json:"cron"`
+	// Since is when that took effect. An @every schedule counts from it.
+	Since metav1.Time `json:"since"`
+	// Through is how far the schedule has been followed. The next time comes after it.
+	Through metav1.Time `json:"through"`
+	// Latest is the last time that came due.
+	Latest metav1.Time `json:"latest,omitzero"`
+	// Waiting is set while the run of Latest is still to be claimed.
+	Waiting bool `json:"waiting,omitempty"`
+	// Runs are claimed, and have not ended.
+	Runs []TimerRun `json:"runs,omitempty"`
+}
+
+// TimerRun is a call that a timer is making.
+type TimerRun struct {
+	// Time is when it was due.
+	Time metav1.Time `json:"time"`
+	// Claim is a random text by which the timer knows it for its own.
+	Claim string `json:"claim"`
+	// Renewals goes up for as long as the timer lives.
+	Renewals int `json:"renewals,omitempty"`
+}
+
+// ReasonNeverFires means that a schedule names only dates that do not exist, such as February 30.
+const ReasonNeverFires = "NeverFires"
 
 // Observed implements [Resource].
 func (t *TimeTrigger) Observed() *Status { return &t.Status.Status }
@@ -50,20 +108,15 @@ func (t *TimeTrigger) Observed() *Status { return &t.Status.Status }
 // Validate implements [Resource].
 func (t *TimeTrigger) Validate() field.ErrorList {
 	c, spec := check(t)
-	c.schedule(spec.Child("cron"), t.Spec.Cron)
+	if _, err := t.Spec.Schedule(time.Time{}); err != nil {
+		c.invalid(spec.Child("cron"), t.Spec.Cron, err.Error())
+	}
 	c.singleFunction(spec.Child("functionref"), &t.Spec.FunctionReference)
 	c.method(spec.Child("method"), t.Spec.Method)
+	if _, err := url.ParseRequestURI("/" + t.Spec.Subpath); err != nil || strings.ContainsAny(t.Spec.Subpath, " #") {
+		c.invalid(spec.Child("subpath"), t.Spec.Subpath, "must be a path and perhaps a query, escaped as in a URL, such as /a%20b?c=d")
+	}
+	c.count(spec.Child("deadlineSeconds"), t.Spec.DeadlineSeconds)
+	oneOf(c, spec.Child("overlap"), t.Spec.Overlap, OverlapAllow, OverlapSkip, OverlapWait)
 	return c.errs
-}
-
-func (c *checker) schedule(at *field.Path, text string) {
-	// The parser panics on a time zone that no space follows.
-	if strings.Contains(text, "TZ=") && !strings.Contains(text, " ") {
-		c.invalid(at, text, "a schedule must follow the time zone")
-		return
-	}
-	parser := cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
-	if _, err := parser.Parse(text); err != nil {
-		c.invalid(at, text, err.Error())
-	}
 }

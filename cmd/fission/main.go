@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
 
 	"golang.org/x/term"
 

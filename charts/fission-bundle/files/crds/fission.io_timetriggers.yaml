@@ -67,10 +67,16 @@ spec:
             description: TimeTriggerSpec is a schedule and the call to make.
             properties:
               cron:
-                description: Cron has five fields, or six with seconds first, or is
-                  a descriptor such as @hourly.
+                description: |-
+                  Cron has five fields, or six with seconds first, or is a descriptor such as @hourly. It is in
+                  UTC unless it begins with a zone, such as CRON_TZ=Europe/Paris.
                 nullable: true
                 type: string
+              deadlineSeconds:
+                description: 'DeadlineSeconds is how late a run may start: an hour
+                  unless set.'
+                nullable: true
+                type: integer
               functionref:
                 description: FunctionReference says which function of its own namespace
                   a trigger calls.
@@ -103,8 +109,12 @@ spec:
                 description: Method is POST unless set.
                 nullable: true
                 type: string
+              overlap:
+                description: Overlap is allow, skip or wait. It is allow unless set.
+                nullable: true
+                type: string
               subpath:
-                description: Subpath is / unless set.
+                description: Subpath is / unless set. It may have a query.
                 nullable: true
                 type: string
             type: object
@@ -155,6 +165,66 @@ spec:
                     format: date-time
                     nullable: true
                     type: string
+                nullable: true
+                type: object
+              ledger:
+                description: Ledger is absent until a timer has taken the trigger
+                  up.
+                properties:
+                  cron:
+                    description: Cron is the schedule that the times below belong
+                      to.
+                    nullable: true
+                    type: string
+                  latest:
+                    description: Latest is the last time that came due.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  runs:
+                    description: Runs are claimed, and have not ended.
+                    items:
+                      description: TimerRun is a call that a timer is making.
+                      properties:
+                        claim:
+                          description: Claim is a random text by which the timer knows
+                            it for its own.
+                          nullable: true
+                          type: string
+                        renewals:
+                          description: Renewals goes up for as long as the timer lives.
+                          nullable: true
+                          type: integer
+                        time:
+                          description: Time is when it was due.
+                          format: date-time
+                          nullable: true
+                          type: string
+                      nullable: true
+                      type: object
+                    nullable: true
+                    type: array
+                  since:
+                    description: Since is when that took effect. An @every schedule
+                      counts from it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  through:
+                    description: Through is how far the schedule has been followed.
+                      The next time comes after it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  version:
+                    description: Version is that of the ledger's format.
+                    nullable: true
+                    type: integer
+                  waiting:
+                    description: Waiting is set while the run of Latest is still to
+                      be claimed.
+                    nullable: true
+                    type: boolean
                 nullable: true
                 type: object
               observedGeneration:
