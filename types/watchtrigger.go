@@ -1,8 +1,12 @@
 package types
 
 import (
+	"slices"
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -29,8 +33,10 @@ type KubernetesWatchTrigger struct {
 type KubernetesWatchTriggerSpec struct {
 	// Namespace is the trigger's own.
 	Namespace string `json:"namespace,omitempty"`
-	// Type is a kind, such as pod, in any letter case.
-	Type              string            `json:"type"`
+	// Type is a kind, or its plural or short name, in any letter case and perhaps with its API group:
+	// pod, or deployments.apps.
+	Type string `json:"type"`
+	// LabelSelector is the labels that an object must all have.
 	LabelSelector     map[string]string `json:"labelselector,omitempty"`
 	FunctionReference FunctionReference `json:"functionref"`
 }
@@ -41,6 +47,26 @@ type KubernetesWatchTriggerStatus struct {
 	Deliveries `json:",inline"`
 }
 
+// Reasons for which a watch trigger is not subscribed.
+const (
+	// ReasonKindNotFound means that the cluster has no kind of that name.
+	ReasonKindNotFound = "KindNotFound"
+	// ReasonKindAmbiguous means that several API groups have a kind of that name.
+	ReasonKindAmbiguous = "KindAmbiguous"
+	// ReasonKindNotWatchable means that the kind is Secret, belongs to no namespace, or has no watch.
+	ReasonKindNotWatchable = "KindNotWatchable"
+	// ReasonWatchForbidden means that the platform lacks the right to list or watch the kind.
+	ReasonWatchForbidden = "WatchForbidden"
+	// ReasonClusterRequired means that the kind is not Fission's, and the platform has no cluster.
+	ReasonClusterRequired = "ClusterRequired"
+	// ReasonWatchFailed means that the objects cannot be read just now.
+	ReasonWatchFailed = "WatchFailed"
+	// ReasonTooManyObjects means that more objects match than one trigger can follow.
+	ReasonTooManyObjects = "TooManyObjects"
+	// ReasonDeadLetterRefused means that the watch waits for room to keep an event that has failed.
+	ReasonDeadLetterRefused = "DeadLetterRefused"
+)
+
 // Observed implements [Resource].
 func (t *KubernetesWatchTrigger) Observed() *Status { return &t.Status.Status }
 
@@ -48,8 +74,20 @@ func (t *KubernetesWatchTrigger) Observed() *Status { return &t.Status.Status }
 func (t *KubernetesWatchTrigger) Validate() field.ErrorList {
 	c, spec := check(t)
 	c.sameNamespace(spec.Child("namespace"), t.Spec.Namespace)
-	c.require(spec.Child("type"), t.Spec.Type, "name a kind, such as pod")
+	c.watchedKind(spec.Child("type"), t.Spec.Type)
 	c.add(metavalidation.ValidateLabels(t.Spec.LabelSelector, spec.Child("labelselector"))...)
 	c.singleFunction(spec.Child("functionref"), &t.Spec.FunctionReference)
 	return c.errs
+}
+
+func (c *checker) watchedKind(at *field.Path, kind string) {
+	spelling := strings.TrimSuffix(strings.ToLower(kind), ".") // To kubectl, "pods." are those of the core group.
+	switch name, group, _ := strings.Cut(spelling, "."); {
+	case kind == "":
+		c.require(at, kind, "name a kind, such as pod")
+	case (name == "secret" || name == "secrets") && slices.Contains([]string{"", "v1", "core"}, group):
+		c.forbid(at, "secrets cannot be watched, since the function would be sent their values")
+	case len(validation.IsDNS1123Subdomain(spelling)) > 0:
+		c.invalid(at, kind, "must be one kind, perhaps with its API group, such as pod or deployments.apps")
+	}
 }
