@@ -65,12 +65,14 @@ func (p *platform) outrun() {
 
 func TestAfterA410OnlyTheDifferenceIsReported(t *testing.T) {
 	p := newPlatform(t)
-	for _, name := range []string{"changed", "deleted", "replaced", "same"} {
+	for _, name := range []string{"changed", "deleted", "replaced"} {
 		p.put(name, "1", "a=b")
 	}
 	p.watch("w", "cm", "a=b", "f")
 	p.start()
-	p.awaitDelivered("w", p.expect("ADDED changed 1", "ADDED deleted 1", "ADDED replaced 1", "ADDED same 1"))
+	p.expect("ADDED changed 1", "ADDED deleted 1", "ADDED replaced 1")
+	p.put("same", "1", "a=b")
+	p.awaitDelivered("w", p.expect("ADDED same 1"))
 	p.stop()
 	p.put("changed", "2", "a=b")
 	p.put("changed", "3", "a=b")
@@ -154,6 +156,28 @@ func TestTheFunctionsFailuresAreCountedAndThePlatformsAreNot(t *testing.T) {
 	p.awaitStatus("w", func(trigger *types.KubernetesWatchTrigger) bool {
 		return trigger.Status.LastError != nil && trigger.Status.LastError.ID == ids[0] && trigger.Status.LastError.StatusCode == 500
 	})
+}
+
+func TestAFailedEventWaitsForRoomAmongTheDeadLetters(t *testing.T) {
+	p := newPlatform(t)
+	p.maxLetterSize = 1 << 10
+	p.put("bad", "1", "", strings.Repeat("x", 2<<10))
+	p.put("good", "1", "")
+	p.watch("w", "cm", "", "f")
+	p.start()
+	fail := func() {
+		for range attempts {
+			p.hold("ADDED bad 1").answer <- http.StatusInternalServerError
+		}
+	}
+	fail()
+	p.awaitReason("w", types.ReasonDeadLetterRefused)
+	p.stop()
+	p.maxLetterSize = 1 << 20
+	p.start()
+	fail()
+	p.expect("ADDED good 1")
+	p.awaitReason("w", types.ReasonAvailable)
 }
 
 func TestAStuckTriggerHoldsUpNoOther(t *testing.T) {

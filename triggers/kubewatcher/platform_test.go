@@ -45,8 +45,9 @@ type platform struct {
 	calls  chan *call
 
 	// These are for the next start.
-	namespaces []string
-	maxObjects int
+	namespaces    []string
+	maxObjects    int
+	maxLetterSize int64
 	// stop ends the role, and cuts off its calls as a crash would.
 	stop func()
 }
@@ -73,7 +74,7 @@ func (p *platform) start() *Role {
 	m, courier := mirror.New(p.client, log, p.namespaces...), delivery.NewCourier(ctx, p.router, "token")
 	role := New(Config{
 		Mirror: m, Courier: courier, Client: p.client, Broker: p.broker.Client, Log: log,
-		DeadLetters: &async.Queue{Broker: p.broker.Client, MaxCalls: 10},
+		DeadLetters: &async.Queue{Broker: p.broker.Client, MaxSize: p.maxLetterSize},
 	})
 	role.maxObjects = p.maxObjects
 	var running sync.WaitGroup
@@ -100,7 +101,7 @@ func (s *faultyStore) Watch(ctx context.Context, kind kinds.Kind, namespace stri
 	if apierrors.IsResourceExpired(err) {
 		s.expiries.Add(1)
 	} else if err == nil && kind.Name == "ConfigMap" {
-		s.watches.Store(changes, nil)
+		s.watches.Store(&changes, nil)
 	}
 	return changes, err
 }
@@ -114,7 +115,7 @@ func (s *faultyStore) List(ctx context.Context, kind kinds.Kind, namespace strin
 
 func (s *faultyStore) dropWatches() {
 	for changes := range s.watches.Range {
-		changes.(watch.Interface).Stop()
+		(*changes.(*watch.Interface)).Stop()
 	}
 }
 

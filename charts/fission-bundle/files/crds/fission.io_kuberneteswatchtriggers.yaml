@@ -99,6 +99,7 @@ spec:
                 additionalProperties:
                   nullable: true
                   type: string
+                description: LabelSelector is the labels that an object must all have.
                 nullable: true
                 type: object
               namespace:
@@ -106,7 +107,9 @@ spec:
                 nullable: true
                 type: string
               type:
-                description: Type is a kind, such as pod, in any letter case.
+                description: |-
+                  Type is a kind, or its plural or short name, in any letter case and perhaps with its API group:
+                  pod, or deployments.apps.
                 nullable: true
                 type: string
             type: object

@@ -131,7 +131,7 @@ func (s clusterSource) Watch(ctx context.Context, position string) (Feed, error)
 func (s clusterSource) explain(err error) error {
 	if apierrors.IsForbidden(err) {
 		return Obstaclef(types.ReasonWatchForbidden, "the platform may not list and watch %s in namespace %q; "+
-			"add to the chart's kubewatcher.extraRules: {apiGroups: [%q], resources: [%s], verbs: [list, watch]}",
+			"add to the chart's kubewatcher.extraRules: {apiGroups: [%q], resources: [%s]}",
 			s.kind, s.query.Namespace, s.kind.Group, s.kind.Plural)
 	}
 	return fmt.Errorf("cannot watch %s: %w", s.kind, err)
