@@ -6,7 +6,7 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// AnnotationCreated is when the apiserver created a route in Kubernetes, to the microsecond.
+// AnnotationCreated is when the apiserver created a route or a message queue trigger in Kubernetes, to the microsecond.
 const AnnotationCreated = "fission.io/created"
 
 // CompareAge puts the older object first, and orders any two alike in every process. Creation times

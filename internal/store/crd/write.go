@@ -33,7 +33,8 @@ func (s *Store) Create(ctx context.Context, kind kinds.Kind, object types.Object
 		Namespace: doc.Namespace, Name: doc.Name, Labels: doc.Labels, Annotations: doc.Annotations,
 		Finalizers: doc.Finalizers, OwnerReferences: doc.OwnerReferences,
 	}
-	if _, isRoute := object.(*types.HTTPTrigger); isRoute {
+	switch object.(type) {
+	case *types.HTTPTrigger, *types.MessageQueueTrigger: // Their exact age counts.
 		metav1.SetMetaDataAnnotation(&doc.ObjectMeta, kinds.AnnotationCreated, time.Now().UTC().Format(metav1.RFC3339Micro))
 	}
 	var created document
