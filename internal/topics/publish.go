@@ -24,7 +24,7 @@ const (
 	maxPackedHeader = 32 << 10
 	// recordOverhead is at least what the broker's files add to a message.
 	recordOverhead = 64
-	// maxTrims bounds a publisher's requests for room. Each halves the topic's history.
+	// maxTrims bounds a publisher's requests for room. Others may take what it is given.
 	maxTrims = 32
 )
 

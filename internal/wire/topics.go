@@ -16,6 +16,8 @@ const (
 	MaxMessage = 1 << 20
 	// MaxPeek is the most messages that are shown at once.
 	MaxPeek = 1000
+	// DefaultConcurrency is that of a trigger that sets none.
+	DefaultConcurrency = 4
 	// HeaderIdempotencyKey makes a publication that is repeated store nothing.
 	HeaderIdempotencyKey = "Idempotency-Key"
 )
@@ -79,6 +81,12 @@ type Publication struct {
 	Sequence uint64 `json:"sequence"`
 	// Duplicate is set if the topic already had the message, by its idempotency key.
 	Duplicate bool `json:"duplicate,omitempty"`
+}
+
+// TopicDeletion is the answer to the deletion of a topic.
+type TopicDeletion struct {
+	// Kept is set if the topic has triggers, so that only its messages are gone.
+	Kept bool `json:"kept"`
 }
 
 // Broker is where a message queue trigger's topics are.

@@ -5,6 +5,9 @@ package mqt
 import (
 	"context"
 	"log/slog"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
@@ -12,6 +15,10 @@ import (
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/topics"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/triggers/internal/supervisor"
+	"example.com/fission-bundle/triggers/mqt/internal/source"
+	"example.com/fission-bundle/types"
 )
 
 // Config is what the role needs.
@@ -25,14 +32,72 @@ type Config struct {
 	Log         *slog.Logger
 }
 
-// Role is a STUB.
-type Role struct{}
+type task = supervisor.Task[*types.MessageQueueTrigger]
+
+// Role consumes the topics of all triggers. Its replicas share the messages.
+type Role struct {
+	config     Config
+	sources    map[wire.Broker]source.Open
+	supervisor *supervisor.Supervisor[*types.MessageQueueTrigger]
+	lineages   lineages
+	// updates gets a value after a trigger has been changed, which may have left a consumer behind.
+	updates chan struct{}
+}
 
 // New returns the role, which follows the mirror.
-func New(config Config) *Role { return &Role{} }
+func New(config Config) *Role {
+	r := &Role{config: config, sources: sources(config), updates: make(chan struct{}, 1)}
+	r.supervisor = supervisor.New(supervisor.Config[*types.MessageQueueTrigger]{
+		Mirror: config.Mirror, Condition: types.ConditionBindingReady, Ignored: ignored, Run: r.serve,
+		Function: func(trigger *types.MessageQueueTrigger) *types.FunctionReference {
+			return &trigger.Spec.FunctionReference
+		},
+	})
+	return r
+}
 
 // Run works until ctx ends, and then lets its calls finish.
 func (r *Role) Run(ctx context.Context) error {
-	<-ctx.Done()
+	var upkeep sync.WaitGroup
+	defer upkeep.Wait()
+	if !r.config.Broker.Absent() {
+		// The replies of the last calls may need room too.
+		afterCalls, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		upkeep.Go(func() { r.config.Topics.ServeRoom(afterCalls, r.stored) })
+		upkeep.Go(func() { r.keepTidy(ctx) })
+	}
+	r.supervisor.Run(ctx)
 	return nil
+}
+
+func (r *Role) serve(ctx context.Context, task *task) {
+	if task.Trigger.Generation > 1 {
+		select {
+		case r.updates <- struct{}{}:
+		default:
+		}
+	}
+	open := r.sources[wire.BrokerOf(&task.Trigger.Spec)]
+	if open == nil {
+		task.Report(unsupported(&task.Trigger.Spec))
+		return
+	}
+	newWorker(r, task, open).run(ctx)
+}
+
+// stored asks the store, not the mirror, which may lag. It lists, since a Get takes the triggers of
+// a namespace that is not served for deleted.
+func (r *Role) stored(ctx context.Context, namespace string) ([]*types.MessageQueueTrigger, error) {
+	list, err := r.config.Client.MessageQueueTriggers(namespace).List(ctx, metav1.ListOptions{})
+	return list.Items, err
+}
+
+// current returns a trigger as it is stored now, or nil if it has been deleted.
+func (r *Role) current(ctx context.Context, trigger *types.MessageQueueTrigger) (*types.MessageQueueTrigger, error) {
+	list, err := r.config.Client.MessageQueueTriggers(trigger.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + trigger.Name})
+	if err != nil || len(list.Items) == 0 || list.Items[0].UID != trigger.UID {
+		return nil, err
+	}
+	return list.Items[0], nil
 }

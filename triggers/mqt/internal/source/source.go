@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -15,12 +16,18 @@ type Request struct {
 	Trigger *types.MessageQueueTrigger
 	// Secret has the values of the trigger's secret, if it names one.
 	Secret map[string][]byte
-	// Window is the most messages that are taken and not yet acknowledged.
+	// Window is the most messages that are taken and not yet acknowledged. If it is 1, that holds for
+	// all replicas together, where the broker can see to it.
 	Window int
+	// Since is when the first message of a new consumer may have been published. Zero asks for all.
+	Since time.Time
 }
 
-// Open binds a trigger's own durable consumer, which it creates if need be. The consumer begins at
-// the trigger's creation. An error may be a [Refusal]. The caller tries again after any.
+// ErrTooLarge is in the error of a Publish that can never succeed.
+var ErrTooLarge = errors.New("the message is too large")
+
+// Open binds a trigger's own durable consumer, which it creates if need be. An error may be a
+// [Refusal]. The caller tries again after any.
 type Open func(context.Context, Request) (Subscription, error)
 
 // Refusal is an error with a reason for the trigger's condition, other than BrokerUnavailable.
@@ -39,7 +46,7 @@ type Subscription interface {
 	KeepAliveInterval() time.Duration
 	// Close keeps the consumer and its position.
 	Close()
-	// Remove is Close for a trigger that has been deleted. It removes the consumer.
+	// Remove is Close for a trigger that has been deleted or moved. It removes the consumer.
 	Remove(context.Context) error
 }
 
@@ -56,4 +63,10 @@ type Message interface {
 	Ack() error
 	// Release gives it up unhandled, so that it comes again soon.
 	Release()
+}
+
+// Postponable is a Message that can make way for others.
+type Postponable interface {
+	// SetAside stops it from counting against the window. It still needs KeepAlive, and Ack or Release.
+	SetAside()
 }

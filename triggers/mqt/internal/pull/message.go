@@ -1,0 +1,49 @@
+package pull
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/net/http/httpguts"
+)
+
+// message does not wait for the broker to confirm anything: if word is lost, it comes again.
+type message struct {
+	received jetstream.Msg
+	from     *Subscription
+	id       string
+}
+
+func (m *message) ID() string          { return m.id }
+func (m *message) Header() http.Header { return m.from.binding.Header(m.received.Headers()) }
+func (m *message) Body() []byte        { return m.received.Data() }
+func (m *message) KeepAlive()          { _ = m.received.InProgress() }
+func (m *message) SetAside()           { m.from.makeRoom(m.id) }
+
+func (m *message) Ack() error {
+	defer m.from.makeRoom(m.id)
+	return m.received.Ack()
+}
+
+func (m *message) Release() {
+	defer m.from.makeRoom(m.id)
+	_ = m.received.Nak()
+}
+
+// PlainHeader returns those of a message's headers that HTTP allows, and that are not NATS's own.
+func PlainHeader(stored nats.Header) http.Header {
+	header := http.Header{}
+	for name, values := range stored {
+		if !httpguts.ValidHeaderFieldName(name) || strings.HasPrefix(http.CanonicalHeaderKey(name), "Nats-") {
+			continue
+		}
+		for _, value := range values {
+			if httpguts.ValidHeaderFieldValue(value) {
+				header.Add(name, value)
+			}
+		}
+	}
+	return header
+}
