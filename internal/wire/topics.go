@@ -27,6 +27,8 @@ const (
 	HeaderTopic         = "X-Fission-Mqtrigger-Topic"
 	HeaderResponseTopic = "X-Fission-Mqtrigger-Resptopic"
 	HeaderErrorTopic    = "X-Fission-Mqtrigger-Errortopic"
+	// HeaderSubject is sent for a stream of the user's own, whose topic may have wildcards.
+	HeaderSubject = "X-Fission-Mqtrigger-Subject"
 )
 
 // Headers that a message gains on its way to an error topic.

@@ -64,7 +64,7 @@ func forwardable(from http.Header) http.Header {
 	for name, values := range from {
 		switch name {
 		case "Host", "Connection", "Upgrade", "Expect", "Content-Length", "Transfer-Encoding", "Te", "Trailer", "Keep-Alive":
-		case wire.HeaderFailedTopic, wire.HeaderFailedDelivery, wire.HeaderFailedReason:
+		case wire.HeaderSubject, wire.HeaderFailedTopic, wire.HeaderFailedDelivery, wire.HeaderFailedReason:
 			header[name] = values
 		default:
 			if !strings.HasPrefix(name, "X-Fission-") {

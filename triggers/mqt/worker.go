@@ -56,7 +56,7 @@ func (w *worker) run(ctx context.Context) {
 // consumeUntilDone returns the subscription that is open when ctx ends, if one is.
 func (w *worker) consumeUntilDone(ctx context.Context) source.Subscription {
 	for failures := 0; ; {
-		subscription, err := w.subscribe(ctx)
+		subscription, err := w.subscribe(ctx, source.Request{})
 		if err == nil {
 			began := time.Now()
 			if err = w.consume(ctx, subscription); ctx.Err() != nil {
@@ -94,9 +94,10 @@ func problemOf(err error) *mirror.Problem {
 
 func (w *worker) ordered() bool { return cap(w.lineage.slots) == 1 }
 
-func (w *worker) subscribe(ctx context.Context) (source.Subscription, error) {
+// subscribe completes a request, with the secret as it is now, and makes it.
+func (w *worker) subscribe(ctx context.Context, request source.Request) (source.Subscription, error) {
 	spec := &w.trigger.Spec
-	request := source.Request{Trigger: w.trigger, Window: readAhead * cap(w.lineage.slots)}
+	request.Trigger, request.Window = w.trigger, readAhead*cap(w.lineage.slots)
 	if w.ordered() {
 		request.Window = 1
 	}
@@ -147,7 +148,7 @@ func (w *worker) leave(ctx context.Context, subscription source.Subscription) {
 	}
 	var err error
 	if subscription == nil {
-		subscription, err = w.subscribe(ctx)
+		subscription, err = w.subscribe(ctx, source.Request{Leaving: true})
 	}
 	if err == nil {
 		err = subscription.Remove(ctx)

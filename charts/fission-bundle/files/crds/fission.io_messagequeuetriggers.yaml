@@ -67,6 +67,12 @@ spec:
             description: MessageQueueTriggerSpec says where messages come from, and
               where replies and failures go.
             properties:
+              concurrency:
+                description: |-
+                  Concurrency is the most calls at once from each replica of the mqt role: 4 unless set. With 1,
+                  messages are handled one at a time and in order, however many replicas there are.
+                nullable: true
+                type: integer
               contentType:
                 nullable: true
                 type: string
@@ -77,6 +83,11 @@ spec:
               errorTopic:
                 nullable: true
                 type: string
+              fromBeginning:
+                description: FromBeginning makes a new trigger start with all that
+                  its topic holds, not at its end.
+                nullable: true
+                type: boolean
               functionref:
                 description: FunctionReference says which function of its own namespace
                   a trigger calls.
@@ -126,7 +137,9 @@ spec:
                 nullable: true
                 type: integer
               mqtkind:
-                description: Kind is fission or keda. The fields after it are KEDA's.
+                description: |-
+                  Kind is fission or keda, and changes nothing. Of KEDA's fields, which follow, only Metadata and
+                  Secret have an effect: they locate a broker of the user's own.
                 nullable: true
                 type: string
               podspec:

@@ -7,6 +7,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/net/http/httpguts"
+
+	"example.com/fission-bundle/internal/wire"
 )
 
 // message does not wait for the broker to confirm anything: if word is lost, it comes again.
@@ -16,11 +18,18 @@ type message struct {
 	id       string
 }
 
-func (m *message) ID() string          { return m.id }
-func (m *message) Header() http.Header { return m.from.binding.Header(m.received.Headers()) }
-func (m *message) Body() []byte        { return m.received.Data() }
-func (m *message) KeepAlive()          { _ = m.received.InProgress() }
-func (m *message) SetAside()           { m.from.makeRoom(m.id) }
+func (m *message) ID() string   { return m.id }
+func (m *message) Body() []byte { return m.received.Data() }
+func (m *message) KeepAlive()   { _ = m.received.InProgress() }
+func (m *message) SetAside()    { m.from.makeRoom(m.id) }
+
+func (m *message) Header() http.Header {
+	header := m.from.binding.Header(m.received.Headers())
+	if subject := m.received.Subject(); m.from.binding.Subject != "" && httpguts.ValidHeaderFieldValue(subject) {
+		header.Set(wire.HeaderSubject, subject)
+	}
+	return header
+}
 
 func (m *message) Ack() error {
 	defer m.from.makeRoom(m.id)

@@ -21,6 +21,8 @@ type Request struct {
 	Window int
 	// Since is when the first message of a new consumer may have been published. Zero asks for all.
 	Since time.Time
+	// Leaving is set if the subscription is opened only to be removed.
+	Leaving bool
 }
 
 // ErrTooLarge is in the error of a Publish that can never succeed.
