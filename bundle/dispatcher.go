@@ -8,7 +8,9 @@ import (
 
 func (b *bundle) wireDispatcher(context.Context) error {
 	if b.runs(MessageQueueTriggers) {
-		b.addTrigger("queued calls", dispatcher.New(dispatcher.Config{Mirror: b.mirror, Courier: b.courier, Queue: b.calls, Topics: b.topics, Log: b.Log}).Run)
+		b.addTrigger("queued calls", dispatcher.New(dispatcher.Config{
+			Mirror: b.mirror, Client: b.client, Courier: b.courier, Queue: b.calls, Topics: b.topics, Log: b.Log,
+		}).Run)
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ type call struct {
 	// route is nil for an internal call, which comes from a role or an administrator.
 	route    *routes.Route
 	internal bool
+	// replayed is set for an internal call that was queued by a router.
+	replayed bool
 }
 
 func newCall(w http.ResponseWriter, r *http.Request) *call {

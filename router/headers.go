@@ -11,15 +11,21 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// outbound makes the request that the function sees.
-func (r *Router) outbound(c *call, fn *types.Function) (*proxy.Request, error) {
+// outbound makes the head of the request that the function sees.
+func (r *Router) outbound(c *call, fn *types.Function) *proxy.Request {
 	keep := func(name string) bool { return !setByRouter(name) && (c.internal || !setByTriggers(name)) }
+	if c.replayed {
+		keep = outlastsQueue
+	}
 	request := r.proxy.NewRequest(c.w, c.r, c.functionPath+c.query, keep, limitsOf(&fn.Spec))
-	request.AddHeader(types.HeaderRequestID, c.id)
 	request.AddHeader("X-Fission-Function-Name", fn.Name)
 	request.AddHeader("X-Fission-Function-Namespace", fn.Namespace)
 	request.AddHeader("X-Fission-Function-Uid", string(fn.UID))
 	request.AddHeader("X-Fission-Function-Resourceversion", fn.ResourceVersion)
+	if c.replayed { // It has the rest from when it was accepted.
+		return request
+	}
+	request.AddHeader(types.HeaderRequestID, c.id)
 	request.AddHeader("X-Fission-Full-Url", c.fullURL(fn))
 	if c.route != nil {
 		c.route.Params(c.path, func(name, value string) {
@@ -27,7 +33,7 @@ func (r *Router) outbound(c *call, fn *types.Function) (*proxy.Request, error) {
 		})
 	}
 	r.addForwarding(request, c.r)
-	return request, request.Seal()
+	return request
 }
 
 // fullURL is the path and query that were asked for. A call by name has Fission's form of them.
@@ -78,7 +84,7 @@ func (r *Router) addForwarding(request *proxy.Request, from *http.Request) {
 func setByRouter(name string) bool {
 	switch name = asRuntimesSeeIt(name); name {
 	case "Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto",
-		"X-Fission-Full-Url", types.HeaderRequestID, wire.HeaderCallerAuthorization:
+		"X-Fission-Full-Url", types.HeaderRequestID, wire.HeaderCallerAuthorization, wire.HeaderReplayTarget:
 		return true
 	}
 	return strings.HasPrefix(name, "X-Fission-Function-") || strings.HasPrefix(name, "X-Fission-Params-")

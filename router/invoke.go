@@ -28,12 +28,15 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 		c.fail(http.StatusNotFound, "router", "function_not_found", problem.Message)
 		return
 	}
-	if mode := c.r.Header["X-Fission-Invoke-Mode"]; len(mode) > 0 && mode[0] == "async" {
-		c.fail(http.StatusNotImplemented, "router", "unsupported", "this version has no asynchronous calls; leave out X-Fission-Invoke-Mode")
+	if queued, err := c.asksForQueue(); err != nil {
+		c.fail(http.StatusBadRequest, "router", "invalid_request", err.Error())
+		return
+	} else if queued {
+		r.enqueue(c, fn)
 		return
 	}
-	request, err := r.outbound(c, fn)
-	if err != nil {
+	request := r.outbound(c, fn)
+	if err := request.Seal(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request's body did not arrive: "+err.Error())
 		return
 	}

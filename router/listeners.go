@@ -93,6 +93,9 @@ func (r *Router) ServeInternal(w http.ResponseWriter, request *http.Request) {
 	name, path := cutSegment(path)
 	ref := parseReference(name)
 	c.functionPath = cmp.Or(path, "/")
+	if namespace, c.replayed = strings.CutPrefix(namespace, wire.ReplayMark); c.replayed {
+		c.restoreTarget()
+	}
 	r.invoke(c, namespace, &ref)
 }
 

@@ -153,10 +153,8 @@ func (t *triggers) assess(key mirror.Key) *mirror.Assessment[*types.HTTPTrigger]
 }
 
 func (t *triggers) ignored(spec *types.HTTPTriggerSpec) mirror.Ignored {
-	ignored := mirror.Ignored{"createingress": spec.CreateIngress, "routeConfig": spec.RouteConfig != nil}
 	if t.ingresses != nil {
-		ignored = t.ingresses.Ignored(spec)
+		return t.ingresses.Ignored(spec)
 	}
-	ignored["invocationMode"] = spec.InvocationMode == "async"
-	return ignored
+	return mirror.Ignored{"createingress": spec.CreateIngress, "routeConfig": spec.RouteConfig != nil}
 }

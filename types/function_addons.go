@@ -38,7 +38,8 @@ type Versioning struct {
 
 // Invocation governs asynchronous calls.
 type Invocation struct {
-	Retry     RetryPolicy      `json:"retry,omitzero"`
+	Retry RetryPolicy `json:"retry,omitzero"`
+	// MaxAge is how long after its acceptance a call may be attempted. Zero, the default, is for ever.
 	MaxAge    *metav1.Duration `json:"maxAge,omitempty"`
 	OnSuccess *Destination     `json:"onSuccess,omitempty"`
 	OnFailure *Destination     `json:"onFailure,omitempty"`
@@ -46,16 +47,20 @@ type Invocation struct {
 
 // RetryPolicy spaces the attempts at an asynchronous call.
 type RetryPolicy struct {
-	MaxAttempts *int             `json:"maxAttempts,omitempty"`
+	// MaxAttempts is how many times the function may fail: 3 by default.
+	MaxAttempts *int `json:"maxAttempts,omitempty"`
+	// BackoffBase is the pause after the first failure, which doubles with each other: 1s by default.
 	BackoffBase *metav1.Duration `json:"backoffBase,omitempty"`
-	BackoffCap  *metav1.Duration `json:"backoffCap,omitempty"`
-	Jitter      *bool            `json:"jitter,omitempty"`
+	// BackoffCap is the longest pause: 5m by default, or BackoffBase if that is longer.
+	BackoffCap *metav1.Duration `json:"backoffCap,omitempty"`
+	// Jitter takes up to half off each pause, at random. It is on by default.
+	Jitter *bool `json:"jitter,omitempty"`
 }
 
 // Destination receives the outcome of an asynchronous call.
 type Destination struct {
 	Function *FunctionReference `json:"function,omitempty"`
-	// Topic is kept as it was written.
+	// Topic is the name of a built-in topic, or an object with "topic" and perhaps "messageQueueType".
 	Topic *runtime.RawExtension `json:"topic,omitempty"`
 }
 

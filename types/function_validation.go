@@ -57,6 +57,9 @@ func (c *checker) addons(spec *field.Path, s *FunctionSpec) {
 		c.count(spec.Child("streaming", "idleTimeoutSeconds"), s.Streaming.IdleTimeoutSeconds)
 		c.count(spec.Child("streaming", "maxDurationSeconds"), s.Streaming.MaxDurationSeconds)
 	}
+	if s.Invocation != nil {
+		c.invocation(spec.Child("invocation"), s.Invocation)
+	}
 	if s.Versioning != nil {
 		oneOf(c, spec.Child("versioning", "mode"), s.Versioning.Mode, "auto", "manual")
 		if retain := s.Versioning.Retain; retain != nil {

@@ -20,6 +20,9 @@ const (
 	consumerLinger = 30 * time.Second
 )
 
+// ErrSettled means that a call has ended, or been redriven, and only its acknowledgement was lost.
+var ErrSettled = errors.New("the call has been dealt with")
+
 // Consumer takes the calls of one function. All dispatchers share them. It is for one goroutine.
 type Consumer struct {
 	queue    *Queue
@@ -88,7 +91,8 @@ func (c *Claim) Position() (sequence uint64, deliveries int) {
 	return metadata.Sequence.Stream, int(metadata.NumDelivered)
 }
 
-// Read returns the call, and how far this round of it has come. ErrPartsGone means that it was finished.
+// Read returns the call, and how far this round of it has come. It returns ErrSettled if there
+// is nothing left to do but [Claim.Finish].
 func (c *Claim) Read(ctx context.Context) (*Call, *Progress, error) {
 	var r record
 	var err error
@@ -96,14 +100,19 @@ func (c *Claim) Read(ctx context.Context) (*Call, *Progress, error) {
 		return nil, nil, err
 	}
 	c.parts = r.Parts
-	if err := c.queue.complete(ctx, callStreams+c.namespace, &r); err != nil {
+	progress, err := c.queue.progress(ctx, r.Namespace, r.ID)
+	switch {
+	case err != nil:
 		return nil, nil, err
+	case progress.revision == 0 || progress.Round < r.Round:
+		progress = *NewProgress(&r.Call)
+	case progress.Round > r.Round || progress.State.Final():
+		return nil, nil, ErrSettled
 	}
-	stored, err := c.queue.progress(ctx, r.Namespace, r.ID)
-	if stored.revision != 0 && stored.Round == r.Round {
-		return &r.Call, &stored, err
+	if err = c.queue.complete(ctx, callStreams+c.namespace, &r); errors.Is(err, errPartsGone) { // Only Finish removes them.
+		err = ErrSettled
 	}
-	return &r.Call, NewProgress(&r.Call), err
+	return &r.Call, &progress, err
 }
 
 // Renew keeps the call from other dispatchers.

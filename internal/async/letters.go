@@ -50,7 +50,7 @@ func (q *Queue) wholeLetter(ctx context.Context, namespace, id string) (storedLe
 	if err == nil {
 		err = q.complete(ctx, letterStreams+namespace, &letter.record)
 	}
-	if errors.Is(err, ErrPartsGone) {
+	if errors.Is(err, errPartsGone) {
 		err = httpapi.NotFoundf("dead letter %.200q was purged in part: %v; purge the rest", id, err)
 	}
 	return letter, err

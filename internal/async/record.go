@@ -27,8 +27,7 @@ const (
 
 var (
 	errMalformed = errors.New("a stored record is malformed")
-	// ErrPartsGone means that the rest of a large record has been removed.
-	ErrPartsGone = errors.New("its body has been removed")
+	errPartsGone = errors.New("its body has been removed")
 )
 
 // record is a queued call or a dead letter. Its raw bytes are the target, the body, and the name and
@@ -160,13 +159,13 @@ func (q *Queue) complete(ctx context.Context, streamName string, r *record) erro
 	if err != nil {
 		return err
 	} else if stream == nil {
-		return ErrPartsGone
+		return errPartsGone
 	}
 	var raw []byte
 	for _, sequence := range r.Parts {
 		part, err := stream.GetMsg(ctx, sequence)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return ErrPartsGone
+			return errPartsGone
 		} else if err != nil {
 			return q.Broker.Explain(err)
 		}

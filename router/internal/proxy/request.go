@@ -95,6 +95,17 @@ func (q *Request) AddHeader(name, value string) {
 	q.first = append(q.first, "\r\n"...)
 }
 
+// Header returns the headers so far. It is for a request that is not sealed.
+func (q *Request) Header() http.Header {
+	header := http.Header{}
+	_, lines, _ := strings.Cut(string(q.first), "\r\n")
+	for line := range strings.Lines(lines) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\r\n"), ": ")
+		header.Add(name, value)
+	}
+	return header
+}
+
 // Seal ends the head. Of a small body it reads what has come, which is nearly always all of it: such
 // a request needs no goroutine, and its caller's leaving is noticed while it waits for a slot.
 func (q *Request) Seal() error {

@@ -63,23 +63,6 @@ func versioningSettings() settings {
 	}
 }
 
-func asyncSettings() settings {
-	invocation := func(f *types.Function) *types.Invocation { return setting.Ensure(&f.Spec.Invocation) }
-	return settings{
-		setting.Positive("async-retry-max-attempts", "try a queued call `N` times", func(f *types.Function, n int) { invocation(f).Retry.MaxAttempts = &n }),
-		setting.Parsed("async-max-age", "drop a queued call after this `DURATION`", func(f *types.Function, text string) (err error) {
-			invocation(f).MaxAge, err = parseDuration(text)
-			return err
-		}),
-		setting.Text("async-on-success", "pass a queued call's result to this `FUNCTION`", func(f *types.Function, name string) {
-			invocation(f).OnSuccess = destination(name)
-		}),
-		setting.Text("async-on-failure", "pass a queued call's failure to this `FUNCTION`", func(f *types.Function, name string) {
-			invocation(f).OnFailure = destination(name)
-		}),
-	}
-}
-
 func stateSettings() settings {
 	state := func(f *types.Function) *types.State { return setting.Ensure(&f.Spec.State) }
 	return settings{
@@ -123,13 +106,6 @@ func toggle[T any](part **T, on bool) {
 	} else {
 		*part = nil
 	}
-}
-
-func destination(function string) *types.Destination {
-	if function == "" {
-		return nil
-	}
-	return &types.Destination{Function: &types.FunctionReference{Type: types.ReferenceByName, Name: function}}
 }
 
 func parseDuration(text string) (*metav1.Duration, error) {

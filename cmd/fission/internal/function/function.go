@@ -16,15 +16,12 @@ import (
 // Commands returns the group.
 func Commands() command.Command {
 	name := resource.NameFlag[*types.Function]
-	unsupported := func() []cli.Flag {
-		return append(resource.SpecFlags(), command.UnsupportedFlags("async-on-success-topic", "async-on-failure-topic")...)
-	}
 	return command.Command{
 		Names:   "function fn",
 		Summary: "Manage functions, and call them",
 		Objects: resource.Names[*types.Function],
 		Unsupported: []string{
-			"log logs", "run-local runl", "publish", "versions", "rollback", "gc-versions", "dlq", "state", "tools",
+			"log logs", "run-local runl", "publish", "versions", "rollback", "gc-versions", "state", "tools",
 		},
 		Verbs: []command.Command{{
 			Names:   "create",
@@ -35,14 +32,14 @@ func Commands() command.Command {
 				"fission fn create --name report --env python --src 'report/*' --wait",
 				"fission fn create --name cart --pkg shop --entrypoint cart.main",
 			},
-			Flags: slices.Concat([]cli.Flag{name(), packages.WaitFlag()}, packageFlags(), route.MatchFlags(), allSettings().Flags(), unsupported()),
+			Flags: slices.Concat([]cli.Flag{name(), packages.WaitFlag()}, packageFlags(), route.MatchFlags(), allSettings().Flags(), resource.SpecFlags()),
 			Run:   create,
 		}, {
 			Names:    "update",
 			Summary:  "Change a function's code, or the named fields",
 			Examples: []string{"fission fn update --name hello --code hello.js", "fission fn update --name hello --fntimeout 10 --minscale 1"},
 			Flags: slices.Concat([]cli.Flag{name(), command.Switch("force f", "change the package even if other functions share it"), packages.WaitFlag()},
-				updateFlags(), unsupported()),
+				updateFlags(), resource.SpecFlags()),
 			Run: update,
 		}, {
 			Names:   "run-container runc",
@@ -65,10 +62,11 @@ func Commands() command.Command {
 			Examples: []string{
 				"fission fn test --name hello",
 				`fission fn test --name orders --method POST -H 'Content-Type: application/json' -b '{"item": 7}' -q dry=true`,
+				"fission fn test --name report --async",
 			},
 			Flags: append([]cli.Flag{name()}, invocationFlags()...),
 			Run:   invoke,
-		}, {
+		}, resultVerb(), deadLetterVerbs(), {
 			Names:    "get",
 			Summary:  "Print a function's code",
 			Examples: []string{"fission fn get --name hello > hello.js"},

@@ -17,6 +17,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
@@ -37,7 +38,8 @@ func invocationFlags() []cli.Flag {
 		command.Repeated("query q", "send a query parameter, as `KEY=VALUE`"),
 		command.Text("subpath", "the `PATH` that the function sees"),
 		command.Timeout("timeout t"),
-	}, command.UnsupportedFlags("async", "alias", "version")...)
+		command.Switch("async", "queue the call, and print its id"),
+	}, command.UnsupportedFlags("alias", "version")...)
 }
 
 func invoke(ctx context.Context, call *command.Call) error {
@@ -48,6 +50,9 @@ func invoke(ctx context.Context, call *command.Call) error {
 	target, err := requestTarget(call.Flags.String("subpath"), call.Flags.StringSlice("query"))
 	if err != nil {
 		return err
+	}
+	if call.Flags.Bool("async") {
+		header.Set(wire.HeaderInvokeMode, "async")
 	}
 	ctx, cancel := call.WithTimeout(ctx)
 	defer cancel()
@@ -74,6 +79,9 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusBadRequest {
 		return diagnose(ctx, call, reply)
+	}
+	if call.Flags.Bool("async") {
+		return printAccepted(call, reply)
 	}
 	if _, err := io.Copy(call.Out, reply.Body); err != nil {
 		return fmt.Errorf("the reply of function %q was cut short: %w", invocation.Function, err)

@@ -19,6 +19,9 @@ func create(ctx context.Context, call *command.Call) error {
 	if err := configure(call, allSettings(), fn); err != nil {
 		return err
 	}
+	if err := checkDestinations(ctx, call); err != nil {
+		return err
+	}
 	pkg, err := firstPackage(ctx, call)
 	if err != nil {
 		return err
@@ -88,6 +91,9 @@ func chosenPackage(ctx context.Context, call *command.Call, name string) (*types
 
 func update(ctx context.Context, call *command.Call) error {
 	if err := resource.RequireChange(call, updateFlags()); err != nil {
+		return err
+	}
+	if err := checkDestinations(ctx, call); err != nil {
 		return err
 	}
 	code, err := packages.ReadCode(ctx, call)

@@ -45,7 +45,7 @@ func allSettings() settings {
 		setting.Text("function-version", "call this `VERSION` of the function", func(r *types.HTTPTrigger, version string) {
 			r.Spec.FunctionReference.Version = version
 		}),
-		setting.Text("invocation-mode", "the `MODE` of calls: sync or async", func(r *types.HTTPTrigger, mode string) { r.Spec.InvocationMode = mode }),
+		setting.Text("invocation-mode", "the `MODE` of calls: sync, or async to queue each and answer 202", func(r *types.HTTPTrigger, mode string) { r.Spec.InvocationMode = mode }),
 	}, exposureSettings(), setting.Metadata[*types.HTTPTrigger]())
 }
 

@@ -1,0 +1,70 @@
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/async"
+	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/types"
+)
+
+// policy is a function's invocation, with the defaults filled in.
+type policy struct {
+	attempts             int
+	backoff              delivery.Backoff
+	maxAge               time.Duration
+	onSuccess, onFailure *types.Destination
+	// missing, if set, says why there is no function to call.
+	missing error
+}
+
+func policyOf(invocation *types.Invocation) policy {
+	given := valueOr(invocation, types.Invocation{})
+	span := func(d *metav1.Duration) time.Duration { return max(0, valueOr(d, metav1.Duration{}).Duration) }
+	base := cmp.Or(span(given.Retry.BackoffBase), time.Second)
+	return policy{
+		attempts: max(1, valueOr(given.Retry.MaxAttempts, 3)),
+		backoff:  delivery.Backoff{Base: base, Cap: cmp.Or(span(given.Retry.BackoffCap), max(base, 5*time.Minute)), Jitter: valueOr(given.Retry.Jitter, true)},
+		maxAge:   span(given.MaxAge), onSuccess: given.OnSuccess, onFailure: given.OnFailure,
+	}
+}
+
+func valueOr[T any](given *T, otherwise T) T {
+	if given == nil {
+		return otherwise
+	}
+	return *given
+}
+
+// policyFor believes only the store that a function is gone, or is older than the router knew it to be.
+func (r *Role) policyFor(ctx context.Context, call *async.Call) (policy, error) {
+	fn, problem := r.functions.Resolve(call.Namespace, &call.Function)
+	if problem != nil && problem.Reason != types.ReasonFunctionNotFound {
+		return policy{missing: errors.New(problem.Message)}, nil
+	}
+	if problem != nil || fn.Generation < call.Generation {
+		var err error
+		if fn, err = client.Of[*types.Function](r.config.Client, call.Namespace).Get(ctx, call.Function.Name); apierrors.IsNotFound(err) {
+			return policy{missing: fmt.Errorf("function %q does not exist in namespace %q", call.Function.Name, call.Namespace)}, nil
+		} else if err != nil {
+			return policy{}, fmt.Errorf("cannot read the function: %w", err)
+		}
+	}
+	return policyOf(fn.Spec.Invocation), nil
+}
+
+// pause is what is left of a wait for a retry. It ends early for a call that expires.
+func (p *policy) pause(call *async.Call, until time.Time) time.Duration {
+	if p.maxAge > 0 {
+		return min(time.Until(until), time.Until(call.AcceptedAt.Add(p.maxAge)))
+	}
+	return time.Until(until)
+}
