@@ -37,7 +37,7 @@ type envelope struct {
 
 func (j *job) passOnSuccess(ctx context.Context, outcome delivery.Outcome) error {
 	if j.call.ReplyTopic != "" {
-		reply := j.successor(originSuccess, outcome.Header.Get("Content-Type"), outcome.Body)
+		reply := j.successor(originSuccess, topics.ContentHeader(outcome.Header), outcome.Body)
 		reply.Topic = j.call.ReplyTopic
 		return j.send(ctx, reply)
 	}
@@ -62,7 +62,7 @@ func (j *job) passOn(ctx context.Context, destination *types.Destination, result
 	if origin = originSuccess; result.State == wire.CallFailed {
 		origin = originFailure
 	}
-	next := j.successor(origin, "application/json", body)
+	next := j.successor(origin, http.Header{"Content-Type": {"application/json"}}, body)
 	if destination.Function != nil {
 		next.Function = *destination.Function
 	} else if next.Topic = destination.TopicName(); next.Topic == "" {
@@ -85,16 +85,12 @@ func seal(call *async.Call, result wire.Invocation) ([]byte, error) {
 }
 
 // successor has the same id however often this round of the call ends that way.
-func (j *job) successor(origin, contentType string, body []byte) async.Call {
+func (j *job) successor(origin string, header http.Header, body []byte) async.Call {
 	id := sha256.Sum256(fmt.Append(nil, origin, j.call.Round, "/", j.call.ID))
-	next := async.Call{
+	return async.Call{
 		ID: hex.EncodeToString(id[:16]), Namespace: j.call.Namespace, Function: j.call.Function,
-		Origin: origin + j.call.Function.Name, Depth: j.call.Depth + 1, Header: http.Header{}, Body: body,
+		Origin: origin + j.call.Function.Name, Depth: j.call.Depth + 1, Header: header, Body: body,
 	}
-	if contentType != "" {
-		next.Header.Set("Content-Type", contentType)
-	}
-	return next
 }
 
 // send makes a dead letter of a result that its destination refuses. Waiting for room would
@@ -118,7 +114,9 @@ func (j *job) offer(ctx context.Context, next *async.Call) (refused bool, err er
 		if next.Topic == "" {
 			return j.config.Queue.Enqueue(ctx, *next)
 		}
-		return j.config.Topics.Publish(ctx, next.Namespace, next.Topic, topics.Message{ID: next.ID, Header: next.Header, Body: next.Body})
+		return j.config.Topics.Publish(ctx, next.Namespace, next.Topic, topics.Message{
+			ID: next.ID, Header: next.Header, Body: next.Body, Failed: strings.HasPrefix(next.Origin, originFailure),
+		})
 	}
 	if err = store(); apierrors.IsServiceUnavailable(err) {
 		if !j.config.Queue.Broker.Check(ctx).Healthy {
