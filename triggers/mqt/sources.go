@@ -6,14 +6,18 @@ import (
 
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/triggers/mqt/internal/connection"
 	"example.com/fission-bundle/triggers/mqt/internal/source"
+	"example.com/fission-bundle/triggers/mqt/internal/streaming"
 	"example.com/fission-bundle/types"
 )
 
 // sources says how each broker is subscribed to.
 func sources(config Config) map[wire.Broker]source.Open {
 	return map[wire.Broker]source.Open{
-		wire.BrokerBuiltIn: openBuiltIn(config.Topics),
+		wire.BrokerBuiltIn:   openBuiltIn(config.Topics),
+		wire.BrokerJetStream: connection.JetStream(config.Broker),
+		wire.BrokerStreaming: streaming.Open,
 	}
 }
 
