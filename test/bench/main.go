@@ -35,10 +35,13 @@ type measurement func(dir string) ([]result, error)
 
 func main() {
 	onCluster := flag.Bool("cluster", false, "measure on the cluster that test/cluster/run.sh provides")
+	queueOnly := flag.Bool("queue", false, "measure only how fast a queue trigger drains a backlog")
 	flag.Parse()
-	programs, measurements := []string{"node", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive}
+	programs, measurements := []string{"node", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate}
 	if *onCluster {
 		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
+	} else if *queueOnly {
+		programs, measurements = nil, []measurement{queueRate}
 	}
 	if err := run(programs, measurements); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
