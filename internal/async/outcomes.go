@@ -57,13 +57,17 @@ func ReplyOf(outcome delivery.Outcome, limit int) *wire.Reply {
 
 // Note stores progress, unless the call has come further in other hands.
 func (q *Queue) Note(ctx context.Context, p *Progress) error {
+	room, err := q.partSize(ctx)
+	if err != nil {
+		return err
+	}
 	p.UpdatedAt = time.Now().UTC()
 	head, body := *p, []byte(nil)
 	if p.Reply != nil {
 		body = p.Reply.Bytes()
-		head.Reply = &wire.Reply{Status: p.Reply.Status, Content: wire.Content{Type: p.Reply.Type, Truncated: p.Reply.Truncated}}
+		head.Reply = &wire.Reply{Status: p.Reply.Status, Content: wire.Content{Type: p.Reply.Type, Truncated: p.Reply.Truncated || len(body) > room}}
 	}
-	data, err := encode(head, body)
+	data, err := encode(head, body[:min(len(body), room)])
 	if err != nil {
 		return err
 	}

@@ -97,15 +97,24 @@ func (c *Call) unmarshalRequest(raw []byte) error {
 	return nil
 }
 
+// partSize is how many raw bytes the broker takes in one message, beside the JSON.
+func (q *Queue) partSize(ctx context.Context) (int, error) {
+	js, err := q.Broker.JetStream(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return int(min(maxPart, max(js.Conn().MaxPayload()/2, 1<<10))), nil
+}
+
 // put stores a record of any size: its parts first, so that whoever finds the record finds them too.
 // With an id, it stores nothing if that id has been stored lately.
 func (q *Queue) put(ctx context.Context, config jetstream.StreamConfig, subject, id string, r record) error {
-	js, err := q.Broker.JetStream(ctx)
+	size, err := q.partSize(ctx)
 	if err != nil {
 		return err
 	}
 	raw := r.marshalRequest()
-	if size := int(min(maxPart, max(js.Conn().MaxPayload()/2, 1<<10))); len(raw) > size {
+	if len(raw) > size {
 		owner := strings.TrimSuffix(config.Subjects[0], ">") + r.Function.Name
 		for part := range slices.Chunk(raw, size) {
 			receipt, err := q.Broker.Store(ctx, config, &nats.Msg{Subject: owner + ".part." + NewID(), Data: part})

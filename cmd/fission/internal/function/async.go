@@ -103,7 +103,7 @@ func resultVerb() command.Command {
 	return command.Command{
 		Names:    "result",
 		Summary:  "Show the outcome of an asynchronous call",
-		Examples: []string{"fission fn result --id ID", "fission fn result --wait --id $(fission fn test --name report --async) -o json"},
+		Examples: []string{"fission fn result --id ID", "fission fn result --id ID --wait -o json"},
 		Flags: []cli.Flag{
 			command.Required("id", "the call's `ID`"),
 			command.Switch("wait", "wait for the call to end, and exit non-zero unless it succeeded"),

@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestAcceptedCallsOutlastAKill(t *testing.T) {
+	t.Parallel()
+	p, g := start(t), newGate(t)
+	p.deploy("work", "--concurrency", "1", "--requestsperpod", "2")
+	p.fission("route", "create", "--function", "work", "--url", "/later", "--invocation-mode", "async")
+	var ids []string
+	for range 10 {
+		accepted := get(p.Router + "/later?" + g.query)
+		if accepted.status != http.StatusAccepted {
+			t.Fatalf("the call was not queued: %+v", accepted)
+		}
+		ids = append(ids, accepted.header.Get("X-Fission-Invocation-Id"))
+	}
+	g.await(2) // Two are in flight, and the rest wait.
+	p.Kill()
+	g.open()
+
+	p = startBundle(t, p.dataDir)
+	for _, id := range ids {
+		if result := p.fission("fn", "result", "--id", id, "--wait", "-o", "json"); !strings.Contains(result, `"attempts": 1,`) {
+			t.Errorf("the kill counts against the function: %s", result)
+		}
+	}
+	g.await(len(ids))
+	if extra := len(g.arrivals); extra > 0 {
+		t.Errorf("%d calls were repeated that had not been in flight", extra)
+	}
+}
