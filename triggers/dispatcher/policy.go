@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/client"
@@ -51,12 +50,14 @@ func (r *Role) policyFor(ctx context.Context, call *async.Call) (policy, error) 
 		return policy{missing: errors.New(problem.Message)}, nil
 	}
 	if problem != nil || fn.Generation < call.Generation {
-		var err error
-		if fn, err = client.Of[*types.Function](r.config.Client, call.Namespace).Get(ctx, call.Function.Name); apierrors.IsNotFound(err) {
-			return policy{missing: fmt.Errorf("function %q does not exist in namespace %q", call.Function.Name, call.Namespace)}, nil
-		} else if err != nil {
+		// Get would not tell a function that is gone from a namespace that is no longer served.
+		found, err := client.Of[*types.Function](r.config.Client, call.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + call.Function.Name})
+		if err != nil {
 			return policy{}, fmt.Errorf("cannot read the function: %w", err)
+		} else if len(found.Items) == 0 {
+			return policy{missing: fmt.Errorf("function %q does not exist in namespace %q", call.Function.Name, call.Namespace)}, nil
 		}
+		fn = found.Items[0]
 	}
 	return policyOf(fn.Spec.Invocation), nil
 }

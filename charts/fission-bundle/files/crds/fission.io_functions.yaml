@@ -390,6 +390,8 @@ spec:
                 description: Invocation governs asynchronous calls.
                 properties:
                   maxAge:
+                    description: MaxAge is how long after its acceptance a call may
+                      be attempted. Zero, the default, is for ever.
                     nullable: true
                     type: string
                   onFailure:
@@ -425,7 +427,8 @@ spec:
                         nullable: true
                         type: object
                       topic:
-                        description: Topic is kept as it was written.
+                        description: Topic is the name of a built-in topic, or an
+                          object with "topic" and perhaps "messageQueueType".
                         nullable: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -464,7 +467,8 @@ spec:
                         nullable: true
                         type: object
                       topic:
-                        description: Topic is kept as it was written.
+                        description: Topic is the name of a built-in topic, or an
+                          object with "topic" and perhaps "messageQueueType".
                         nullable: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -475,15 +479,23 @@ spec:
                       call.
                     properties:
                       backoffBase:
+                        description: 'BackoffBase is the pause after the first failure,
+                          which doubles with each other: 1s by default.'
                         nullable: true
                         type: string
                       backoffCap:
+                        description: 'BackoffCap is the longest pause: 5m by default,
+                          or BackoffBase if that is longer.'
                         nullable: true
                         type: string
                       jitter:
+                        description: Jitter takes up to half off each pause, at random.
+                          It is on by default.
                         nullable: true
                         type: boolean
                       maxAttempts:
+                        description: 'MaxAttempts is how many times the function may
+                          fail: 3 by default.'
                         nullable: true
                         type: integer
                     nullable: true
