@@ -40,13 +40,13 @@ type Role struct {
 	sources    map[wire.Broker]source.Open
 	supervisor *supervisor.Supervisor[*types.MessageQueueTrigger]
 	lineages   lineages
-	// updates gets a value after a trigger has been changed, which may have left a consumer behind.
-	updates chan struct{}
+	// untidy gets a value when a consumer may have been left behind.
+	untidy chan struct{}
 }
 
 // New returns the role, which follows the mirror.
 func New(config Config) *Role {
-	r := &Role{config: config, sources: sources(config), updates: make(chan struct{}, 1)}
+	r := &Role{config: config, sources: sources(config), untidy: make(chan struct{}, 1)}
 	r.supervisor = supervisor.New(supervisor.Config[*types.MessageQueueTrigger]{
 		Mirror: config.Mirror, Condition: types.ConditionBindingReady, Ignored: ignored, Run: r.serve,
 		Function: func(trigger *types.MessageQueueTrigger) *types.FunctionReference {
@@ -73,10 +73,7 @@ func (r *Role) Run(ctx context.Context) error {
 
 func (r *Role) serve(ctx context.Context, task *task) {
 	if task.Trigger.Generation > 1 {
-		select {
-		case r.updates <- struct{}{}:
-		default:
-		}
+		r.tidySoon()
 	}
 	open := r.sources[wire.BrokerOf(&task.Trigger.Spec)]
 	if open == nil {
@@ -84,6 +81,7 @@ func (r *Role) serve(ctx context.Context, task *task) {
 		return
 	}
 	newWorker(r, task, open).run(ctx)
+	r.tidySoon() // It may have bound its consumer after the last tidying.
 }
 
 // stored asks the store, not the mirror, which may lag. It lists, since a Get takes the triggers of

@@ -29,9 +29,16 @@ func (r *Role) keepTidy(ctx context.Context) {
 		select {
 		case <-time.After(pause):
 		case <-r.supervisor.Removals():
-		case <-r.updates:
+		case <-r.untidy:
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+func (r *Role) tidySoon() {
+	select {
+	case r.untidy <- struct{}{}:
+	default:
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
@@ -112,6 +113,18 @@ func backlogs(topic wire.Topic) string {
 }
 
 func remove(ctx context.Context, call *command.Call) error {
+	if !call.Flags.Bool("force") {
+		// The broker does not know what these have yet to handle.
+		unbound, err := resource.Select(ctx, call, func(trigger *types.MessageQueueTrigger) bool {
+			return wire.Listens(trigger, call.Flags.String("topic")) && !bound(trigger)
+		})
+		if err != nil {
+			return err
+		}
+		if len(unbound) > 0 {
+			return fmt.Errorf("the topic may hold messages for %s, which the mqt role has not bound to it; to lose them, pass --force", resource.Mention(unbound))
+		}
+	}
 	var deletion wire.TopicDeletion
 	switch err := ask(ctx, call, http.MethodDelete, url.Values{"force": {strconv.FormatBool(call.Flags.Bool("force"))}}, &deletion); {
 	case apierrors.IsNotFound(err) && call.Flags.Bool("ignorenotfound"):
@@ -123,4 +136,8 @@ func remove(ctx context.Context, call *command.Call) error {
 		fmt.Fprintf(call.Out, "topic '%s' deleted\n", call.Flags.String("topic"))
 	}
 	return nil
+}
+
+func bound(trigger *types.MessageQueueTrigger) bool {
+	return trigger.Status.ObservedGeneration == trigger.Generation && meta.IsStatusConditionTrue(trigger.Status.Conditions, types.ConditionBindingReady)
 }
