@@ -118,8 +118,11 @@ func (c *Claim) Read(ctx context.Context) (*Call, *Progress, error) {
 // Renew keeps the call from other dispatchers.
 func (c *Claim) Renew() { _ = c.message.InProgress() }
 
-// Release hands the call back, to be given out again after a delay.
-func (c *Claim) Release(delay time.Duration) { _ = c.message.NakWithDelay(delay) }
+// Release hands the call back, to be given out again after a delay. There is always one, since a
+// broker that restarts remembers only the releases that had one.
+func (c *Claim) Release(delay time.Duration) {
+	_ = c.message.NakWithDelay(max(delay, time.Millisecond))
+}
 
 // Finish removes the call from its queue.
 func (c *Claim) Finish(ctx context.Context) {
