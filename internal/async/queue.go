@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	// MaxBody is the most bytes in the body of a request that is queued, and MaxHead in the rest of it.
+	// MaxBody is the most bytes in the body of a request that is queued.
 	MaxBody = 256 << 10
+	// MaxHead is the most in its URL and headers.
 	MaxHead = 64 << 10
 	// OriginRequest is the origin of a call that a caller asked to have queued.
 	OriginRequest = "async"
