@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v3"
 
@@ -36,7 +38,11 @@ func publish(ctx context.Context, call *command.Call) error {
 	}
 	header := http.Header{}
 	for name, flag := range map[string]string{"Content-Type": "content-type", wire.HeaderIdempotencyKey: "idempotency-key"} {
-		if value := call.Flags.String(flag); value != "" {
+		value := call.Flags.String(flag)
+		if strings.ContainsFunc(value, unicode.IsControl) {
+			return command.Usagef("--%s: %q has a control character, which a header cannot hold", flag, value)
+		}
+		if value != "" {
 			header.Set(name, value)
 		}
 	}
@@ -65,15 +71,16 @@ func content(call *command.Call) ([]byte, error) {
 	if call.Flags.IsSet("data") {
 		return []byte(call.Flags.String("data")), nil
 	}
-	file := os.Stdin
+	var from io.Reader = os.Stdin
 	if path := call.Flags.String("file"); path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err := os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
+		from = file
 	}
-	body, err := io.ReadAll(io.LimitReader(file, wire.MaxMessage+1))
+	body, err := io.ReadAll(io.LimitReader(from, wire.MaxMessage+1))
 	if len(body) > wire.MaxMessage {
 		return nil, fmt.Errorf("the message is larger than %s; store the data elsewhere, and publish its address", depot.FormatSize(wire.MaxMessage))
 	}
