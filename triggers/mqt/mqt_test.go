@@ -87,12 +87,12 @@ func TestEachReplicaKeepsToTheConcurrency(t *testing.T) {
 	testkit.Same(t, "calls in flight", byReplica, map[string]int{"Bearer one": 2, "Bearer two": 2})
 	testkit.Same(t, "further calls", len(f.calls), 0)
 	seen := map[string]bool{}
-	for len(running) < 30 {
-		running[len(running)-4].answer(200, "")
-		running = append(running, f.next())
-	}
-	for _, c := range running {
-		seen[c.body] = true
+	for i := range 30 {
+		if i == len(running) {
+			running = append(running, f.next())
+		}
+		seen[running[i].body] = true
+		running[i].answer(200, "")
 	}
 	testkit.Same(t, "distinct messages", len(seen), 30)
 }

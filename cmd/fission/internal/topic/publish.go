@@ -77,7 +77,7 @@ func content(call *command.Call) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // It was only read.
 		from = file
 	}
 	body, err := io.ReadAll(io.LimitReader(from, wire.MaxMessage+1))
