@@ -3,6 +3,7 @@ package pull
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -38,7 +39,12 @@ func (m *message) Ack() error {
 
 func (m *message) Release() {
 	defer m.from.makeRoom(m.id)
-	_ = m.received.Nak()
+	giveBack(m.received)
+}
+
+// giveBack asks for a delay, since the broker stores that. It forgets a plain Nak if it restarts too.
+func giveBack(received jetstream.Msg) {
+	_ = received.NakWithDelay(time.Millisecond) // If that is lost, the message comes again after ackWait.
 }
 
 // PlainHeader returns those of a message's headers that HTTP allows, and that are not NATS's own.

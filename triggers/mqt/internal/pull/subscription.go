@@ -164,7 +164,7 @@ func (s *Subscription) stopPulling() {
 		untaken = append(untaken, received)
 	}
 	for _, received := range untaken { // Not sooner, or they would come straight back.
-		_ = received.Nak() // If that is lost, the message comes again after ackWait.
+		giveBack(received)
 	}
 	s.batch = nil
 }
