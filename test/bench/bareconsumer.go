@@ -45,12 +45,18 @@ func bareConsumer(dir, dataDir string) consumer {
 		if err != nil {
 			return nil, errors.Join(err, stop())
 		}
-		messages, err := durable.Messages()
+		messages := make(chan jetstream.Msg, concurrency)
+		consuming, err := durable.Consume(func(message jetstream.Msg) {
+			select {
+			case messages <- message:
+			case <-ctx.Done():
+			}
+		})
 		if err != nil {
 			return nil, errors.Join(err, stop())
 		}
 		for range concurrency {
-			group.Go(func() error { return caller.work(messages) })
+			group.Go(func() error { return caller.work(ctx, messages) })
 		}
 		return func() error {
 			err := awaitAcknowledged(func() (uint64, error) {
@@ -60,7 +66,7 @@ func bareConsumer(dir, dataDir string) consumer {
 				}
 				return info.NumPending + uint64(info.NumAckPending), nil
 			})
-			messages.Stop()
+			consuming.Stop()
 			return errors.Join(err, stop())
 		}, nil
 	}
@@ -93,22 +99,18 @@ type caller struct {
 	router, token, function string
 }
 
-func (c caller) work(messages jetstream.MessagesContext) error {
-	for {
-		message, err := messages.Next()
-		if errors.Is(err, jetstream.ErrMsgIteratorClosed) {
+func (c caller) work(ctx context.Context, messages <-chan jetstream.Msg) (err error) {
+	for err == nil {
+		select {
+		case message := <-messages:
+			if err = c.call(message); err == nil {
+				err = message.Ack()
+			}
+		case <-ctx.Done():
 			return nil
 		}
-		if err == nil {
-			err = c.call(message)
-		}
-		if err == nil {
-			err = message.Ack()
-		}
-		if err != nil {
-			return err
-		}
 	}
+	return err
 }
 
 func (c caller) call(message jetstream.Msg) error {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	backlog = 20_000
+	backlog = 10_000
 	// publishers is how many fill a backlog together.
 	publishers = 8
 )
