@@ -31,23 +31,27 @@ const (
 // JetStream is the source of the user's own streams: on the server that a trigger names, or else on
 // the platform's. It changes nothing there but the trigger's consumer.
 func JetStream(platform *broker.Client) source.Open {
-	return func(ctx context.Context, request source.Request) (source.Subscription, error) {
+	return func(ctx context.Context, request source.Request) (_ source.Subscription, err error) {
 		metadata := request.Trigger.Spec.Metadata
 		if err := checkStreamName(metadata[StreamKey]); err != nil {
-			return nil, err
+			return Unusable(request, err)
 		}
-		if err := CheckSubjects(request, true); err != nil {
+		if err := CheckSubjects(request, true); err != nil && !request.Leaving {
 			return nil, err
 		}
 		s := &subscription{client: platform, hangUp: func() {}}
 		if metadata[ServerKey] != "" {
-			own, err := connect(request)
-			if err != nil {
+			if s.client, err = connect(request); err != nil {
 				return nil, err
 			}
-			s.client, s.hangUp = own, own.Close
+			s.hangUp = s.client.Close
 		}
-		if err := s.bind(ctx, request); err != nil {
+		if s.js, err = s.client.JetStream(ctx); err == nil && request.Leaving {
+			return s.removal(request), nil
+		} else if err == nil {
+			err = s.bind(ctx, request)
+		}
+		if err != nil {
 			s.hangUp()
 			return nil, err
 		}
@@ -92,10 +96,7 @@ func notFoundf(format string, args ...any) error {
 	return &source.Refusal{Reason: reasonStreamNotFound, Message: fmt.Sprintf(format, args...)}
 }
 
-func (s *subscription) bind(ctx context.Context, request source.Request) (err error) {
-	if s.js, err = s.client.JetStream(ctx); err != nil {
-		return err
-	}
+func (s *subscription) bind(ctx context.Context, request source.Request) error {
 	name, subject := request.Trigger.Spec.Metadata[StreamKey], request.Trigger.Spec.Topic
 	stream, err := s.js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -104,7 +105,7 @@ func (s *subscription) bind(ctx context.Context, request source.Request) (err er
 		return s.explain(err)
 	}
 	config := stream.CachedInfo().Config
-	if !mayHold(config, subject) && !request.Leaving {
+	if !mayHold(config, subject) {
 		return notFoundf("stream %q does not store topic %q; use one of its subjects: %.200s", name, subject, strings.Join(config.Subjects, ", "))
 	}
 	for _, output := range outputs(request) {

@@ -193,4 +193,31 @@ func TestAnOutputStreamThatRefusesOrVanishes(t *testing.T) {
 	if _, err := in.Consumer(t.Context(), "fission-uid"); !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		t.Errorf("the consumer is left: %v", err)
 	}
+	for _, stream := range []string{"in", "absent", "FISSION_X"} { // None has a consumer to remove.
+		spec.Metadata[StreamKey] = stream
+		subscription, err = s.open(t.Context(), request)
+		testkit.Must(t, err)
+		testkit.Must(t, subscription.Remove(t.Context()))
+	}
+}
+
+func TestAMissingPermissionIsNamed(t *testing.T) {
+	running := natstest.Start(t, func(o *server.Options) {
+		o.Users = []*server.User{{Username: "me", Password: "hunter2", Permissions: &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"in"}}}}}
+	})
+	s := site{t, running.Addr, running.Connect(nats.UserInfo("me", "hunter2")), JetStream(nil)}
+	s.create(jetstream.StreamConfig{Name: "in"})
+	request := requestFor("in", "in")
+	request.Trigger.Spec.Metadata[ServerKey], request.Secret = s.addr, map[string][]byte{"username": []byte("me"), "password": []byte("hunter2")}
+	subscription, err := s.open(t.Context(), request)
+	testkit.Must(t, err)
+	defer subscription.Close()
+	testkit.Eventually(t, func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		if err := subscription.Publish(ctx, "in", "1", nil, nil); !errors.Is(err, nats.ErrPermissionViolation) {
+			return fmt.Errorf("publishing gives: %w", err)
+		}
+		return nil
+	})
 }

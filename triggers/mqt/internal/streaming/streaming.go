@@ -40,15 +40,8 @@ const (
 
 // Open implements [source.Open].
 func Open(_ context.Context, request source.Request) (source.Subscription, error) {
-	spec := &request.Trigger.Spec
-	if spec.Metadata[connection.ServerKey] == "" || spec.Metadata[ClusterKey] == "" {
-		return nil, connection.Invalidf("NATS Streaming is not built in; name your server with metadata %s and %s", connection.ServerKey, ClusterKey)
-	}
-	if cluster := spec.Metadata[ClusterKey]; !connection.IsWord(cluster) {
-		return nil, connection.Invalidf("metadata %s %.80q cannot be a cluster id; give the server's --cluster_id", ClusterKey, cluster)
-	}
-	if err := connection.CheckSubjects(request, false); err != nil {
-		return nil, err
+	if err := checkNames(request); err != nil {
+		return connection.Unusable(request, err)
 	}
 	address, err := connection.Address(request)
 	if err != nil {
@@ -64,6 +57,17 @@ func Open(_ context.Context, request source.Request) (source.Subscription, error
 		return nil, err
 	}
 	return s, nil
+}
+
+func checkNames(request source.Request) error {
+	metadata := request.Trigger.Spec.Metadata
+	switch cluster := metadata[ClusterKey]; {
+	case cluster == "" || metadata[connection.ServerKey] == "":
+		return connection.Invalidf("NATS Streaming is not built in; name your server with metadata %s and %s", connection.ServerKey, ClusterKey)
+	case !connection.IsWord(cluster):
+		return connection.Invalidf("metadata %s %.80q cannot be a cluster id; give the server's --cluster_id", ClusterKey, cluster)
+	}
+	return connection.CheckSubjects(request, false)
 }
 
 type subscription struct {
