@@ -23,14 +23,13 @@ type difference struct {
 
 func (w *watcher) compare(ctx context.Context, objects source.Source) (d *difference, err error) {
 	d = &difference{}
-	present, listed := sets.New[string](), 0
+	present := sets.New[string]()
 	d.position, err = objects.List(ctx, func(object source.Object) {
-		listed++
 		if known, found := w.ledger.Lookup(object.Identity); found && known.Resource == w.cursor.Resource {
 			if present.Insert(object.Identity); known.Version != object.Version {
 				d.changed = append(d.changed, object)
 			}
-		} else if len(d.added) < w.maxObjects {
+		} else if len(d.added) <= w.maxObjects { // One more than can fit is enough to show an excess.
 			d.added = append(d.added, object)
 		}
 	})
@@ -43,8 +42,8 @@ func (w *watcher) compare(ctx context.Context, objects source.Source) (d *differ
 		}
 	}
 	slices.Sort(d.gone)
-	if listed > w.maxObjects {
-		d.added, d.excess = d.added[:max(0, w.maxObjects-len(present))], w.tooMany()
+	if room := max(0, w.maxObjects-len(present)); len(d.added) > room {
+		d.added, d.excess = d.added[:room], w.tooMany()
 	}
 	return d, nil
 }

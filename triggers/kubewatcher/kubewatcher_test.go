@@ -154,7 +154,7 @@ func TestTheFunctionsFailuresAreCountedAndThePlatformsAreNot(t *testing.T) {
 	testkit.Same(t, "attempts", strings.Join(numbers, ""), "1111223")
 	testkit.Same(t, "ids", len(slices.Compact(ids)), 1)
 	p.awaitStatus("w", func(trigger *types.KubernetesWatchTrigger) bool {
-		return trigger.Status.LastError != nil && trigger.Status.LastError.ID == ids[0] && trigger.Status.LastError.StatusCode == 500
+		return trigger.Status.LastError != nil && trigger.Status.LastError.ID == ids[0] && trigger.Status.LastError.StatusCode == http.StatusInternalServerError
 	})
 }
 
