@@ -20,18 +20,13 @@ func (q *Queue) announce(ctx context.Context, call *Call) {
 	}
 }
 
-// Listen tells of nearly every call that is queued, until stop is called. It lasts through reconnections.
-func (q *Queue) Listen(ctx context.Context, queued func(Function)) (stop func(), err error) {
-	js, err := q.Broker.JetStream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	subscription, err := js.Conn().Subscribe(announcements+"*.*", func(message *nats.Msg) {
+// Listen tells of nearly every call that is queued, until stop is called.
+func (q *Queue) Listen(queued func(Function)) (stop func()) {
+	return q.Broker.Subscribe(announcements+"*.*", "", func(message *nats.Msg) {
 		if function := functionOf(message.Subject, announcements); checkNames(function.Namespace, function.Name) == nil {
 			queued(function)
 		}
 	})
-	return func() { _ = subscription.Unsubscribe() }, q.Broker.Explain(err) // It fails only if the connection has ended.
 }
 
 // Backlog returns the functions that have calls queued. After an error, it returns those that it found.

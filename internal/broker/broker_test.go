@@ -44,6 +44,19 @@ func TestWhatIsStoredOutlastsARestartAndAFullStreamRefuses(t *testing.T) {
 	}
 }
 
+func TestAConnectionThatEndsForGoodIsReplaced(t *testing.T) {
+	b := brokertest.New(t)
+	heard := make(chan string, 1)
+	defer b.Subscribe("fission.news", "", func(message *nats.Msg) { heard <- string(message.Data) })()
+	for _, news := range []string{"first", "second"} {
+		js, err := b.JetStream(t.Context())
+		testkit.Must(t, err)
+		testkit.Must(t, js.Conn().Publish("fission.news", []byte(news)))
+		testkit.Same(t, "the message", <-heard, news)
+		js.Conn().Close()
+	}
+}
+
 func TestALowerBoundDropsNothing(t *testing.T) {
 	b := brokertest.New(t)
 	for range 3 {

@@ -51,17 +51,18 @@ type Client struct {
 	begin   sync.Once
 	streams sync.Map // The names of those that are known to be as they should.
 
-	mu     sync.Mutex
-	js     jetstream.JetStream // Nil until the first attempt to connect has ended.
-	fault  error
-	closed bool
+	mu        sync.Mutex
+	js        jetstream.JetStream // Nil until the first attempt to connect has ended.
+	fault     error
+	closed    bool
+	listeners map[*listener]bool
 	// changed is closed and replaced when the connection may have come up.
 	changed chan struct{}
 }
 
 // New returns a client. With the zero address, it knows of no broker, and says so.
 func New(address Address) *Client {
-	return &Client{address: address, changed: make(chan struct{})}
+	return &Client{address: address, listeners: map[*listener]bool{}, changed: make(chan struct{})}
 }
 
 func (c *Client) String() string { return c.address.Name }
@@ -70,12 +71,11 @@ func (c *Client) String() string { return c.address.Name }
 func (c *Client) Absent() bool { return c.address.URL == "" }
 
 // JetStream waits a few seconds for a connection. Its errors are of the kind ServiceUnavailable.
-// What it returns lasts through reconnections.
 func (c *Client) JetStream(ctx context.Context) (jetstream.JetStream, error) {
 	if c.Absent() {
 		return nil, httpapi.Unavailablef("topics and queued calls need a message broker; start this role with --storage, --storage-url or --nats-url")
 	}
-	c.begin.Do(func() { go c.connect() })
+	c.start()
 	for deadline := time.Now().Add(patience); ; {
 		c.mu.Lock()
 		js, changed := c.js, c.changed
@@ -93,6 +93,12 @@ func (c *Client) JetStream(ctx context.Context) (jetstream.JetStream, error) {
 	}
 }
 
+func (c *Client) start() {
+	if !c.Absent() {
+		c.begin.Do(func() { go c.connect() })
+	}
+}
+
 func (c *Client) unreachable(js jetstream.JetStream) error {
 	c.mu.Lock()
 	cause := c.fault
@@ -107,12 +113,19 @@ func (c *Client) unreachable(js jetstream.JetStream) error {
 }
 
 func (c *Client) connect() {
+	c.mu.Lock()
+	closed := c.closed
+	c.mu.Unlock()
+	if closed {
+		return
+	}
 	up := func(*nats.Conn) { c.note(nil) }
 	down := func(_ *nats.Conn, err error) { c.note(err) }
 	conn, err := nats.Connect(c.address.URL, append([]nats.Option{
 		nats.Name("fission-bundle"), nats.PingInterval(pingInterval),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectWait(reconnectWait),
 		nats.ReconnectBufSize(-1), // Else what a caller was told had failed could be sent later.
+		nats.ClosedHandler(func(*nats.Conn) { time.AfterFunc(reconnectWait, c.connect) }), // It gives up after an error that it does not know.
 		nats.ConnectHandler(up), nats.ReconnectHandler(up), nats.ReconnectErrHandler(down), nats.DisconnectErrHandler(down),
 		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { down(conn, err) }), // The default prints.
 	}, c.address.Options...)...)
@@ -124,6 +137,9 @@ func (c *Client) connect() {
 	c.mu.Lock()
 	if c.js = js; c.closed {
 		defer conn.Close()
+	}
+	for l := range c.listeners {
+		l.attach(conn)
 	}
 	c.mu.Unlock()
 	c.note(nil)

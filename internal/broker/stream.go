@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// StreamPrefix begins the name of each of the platform's streams, and SubjectPrefix each of their subjects.
-	StreamPrefix  = "FISSION_"
+	// StreamPrefix begins the name of each of the platform's streams.
+	StreamPrefix = "FISSION_"
+	// SubjectPrefix begins each of its subjects.
 	SubjectPrefix = "fission."
 
 	// format is the version of those names, and of what the streams hold.

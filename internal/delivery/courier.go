@@ -108,7 +108,7 @@ func (c *Courier) request(ctx context.Context, call *Call, number int) (*http.Re
 	for _, name := range []string{wire.HeaderInvokeMode, "Connection", "Upgrade", "Expect"} {
 		request.Header.Del(name)
 	}
-	if looksIdempotent(request) {             // The transport would repeat it by itself, unless it cannot rewind the body.
+	if looksIdempotent(request) { // The transport would repeat it by itself, unless it cannot rewind the body.
 		request.Body, request.GetBody = io.NopCloser(bytes.NewReader(call.Body)), nil
 	}
 	return request, checkHeader(request.Header)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"example.com/fission-bundle/internal/broker"
-	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depot"
 )
 
@@ -75,19 +74,8 @@ func (t *Topics) ServeRoom(ctx context.Context, triggers Triggers) {
 		data, _ := json.Marshal(reply)
 		_ = question.Respond(data) // The publisher stops waiting by itself.
 	}
-	for failures := 1; ; failures++ {
-		if js, err := t.Broker.JetStream(ctx); err == nil {
-			// It lasts through reconnections.
-			if subscription, err := js.Conn().QueueSubscribe(roomSubject, "mqt", func(question *nats.Msg) { go answer(question) }); err == nil {
-				<-ctx.Done()
-				_ = subscription.Unsubscribe() // Only a closed connection fails.
-				return
-			}
-		}
-		if !delivery.PlatformBackoff().Pause(ctx, failures) {
-			return
-		}
-	}
+	defer t.Broker.Subscribe(roomSubject, "mqt", func(question *nats.Msg) { go answer(question) })()
+	<-ctx.Done()
 }
 
 // makeRoom drops the older half of a topic's history, and if that is not enough, the rest.

@@ -59,13 +59,7 @@ func (r *Role) Run(ctx context.Context) error {
 	}
 	defer r.stop()
 	wake := func(function async.Function) { r.wake(ctx, function) }
-	stopListening, err := r.config.Queue.Listen(ctx, wake)
-	for trouble := (trouble{log: r.config.Log}); err != nil; stopListening, err = r.config.Queue.Listen(ctx, wake) {
-		if !trouble.pause(ctx, "cannot listen for queued calls; retrying", err) {
-			return nil
-		}
-	}
-	defer stopListening()
+	defer r.config.Queue.Listen(wake)()
 	r.sweep(ctx, wake)
 	return nil
 }
