@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -172,7 +173,8 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 			if failing && !c.tellsOfBuild(condition.Reason) {
 				c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), condition.Message)
 			}
-		case types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady:
+		case types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady,
+			types.ConditionScheduled, types.ConditionBindingReady, types.ConditionSubscribed:
 			// Ready has the news.
 		default:
 			if failing != (condition.Type == types.ConditionFieldsIgnored) { // That one warns by being true.
@@ -193,7 +195,7 @@ func (c change) confirmation() string {
 	switch {
 	case c.kind.Name == "Package", c.kind.Name == "Function" && c.verb == "updated":
 		noun = c.kind.Name
-	case c.kind.Name == "HTTPTrigger":
+	case strings.HasSuffix(c.kind.Name, "Trigger"):
 		noun = "trigger"
 	case c.kind.Name == "ConfigMap":
 		noun = "configmap"
