@@ -16,7 +16,7 @@ const (
 	// HeaderCallerAuthorization carries the Authorization header meant for a function past the
 	// listeners that need that header for the platform's token.
 	HeaderCallerAuthorization = "X-Fission-Caller-Authorization"
-	// HeaderInvokeMode, with the value async, asks for a call to be queued.
+	// HeaderInvokeMode asks, with the value async, for a call to be queued.
 	HeaderInvokeMode = "X-Fission-Invoke-Mode"
 	// PreferObject is the Prefer header that asks a write to answer with the object, not its metadata.
 	PreferObject = "return=representation"
