@@ -20,12 +20,11 @@ type trigger = *types.MessageQueueTrigger
 
 // Commands returns the group.
 func Commands() command.Command {
-	name := resource.NameFlag[trigger]
 	return command.Command{
 		Names:   "mqtrigger mqt messagequeue",
 		Summary: "Manage message queue triggers: which topic's messages go to which function",
 		Objects: resource.Names[trigger],
-		Verbs: []command.Command{{
+		Verbs: append([]command.Command{{
 			Names:   "create add",
 			Summary: "Call a function for each message on a topic",
 			Examples: []string{
@@ -38,27 +37,9 @@ func Commands() command.Command {
 			Names:    "update",
 			Summary:  "Change the named fields of a trigger",
 			Examples: []string{"fission mqtrigger update --name orders --concurrency 16"},
-			Flags:    slices.Concat([]cli.Flag{name()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
+			Flags:    slices.Concat([]cli.Flag{resource.NameFlag[trigger]()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
 			Run:      update,
-		}, {
-			Names:    "get",
-			Summary:  "Show a trigger",
-			Examples: []string{"fission mqtrigger get --name orders -o yaml"},
-			Flags:    []cli.Flag{name(), resource.OutputFlag()},
-			Run:      view().Get,
-		}, {
-			Names:    "list",
-			Summary:  "List triggers, with their last delivery and last error",
-			Examples: []string{"fission mqtrigger list"},
-			Flags:    resource.ListFlags(),
-			Run:      view().ListAll,
-		}, {
-			Names:    "delete",
-			Summary:  "Delete a trigger, and its place in its topic",
-			Examples: []string{"fission mqtrigger delete --name orders"},
-			Flags:    []cli.Flag{name(), resource.IgnoreNotFoundFlag()},
-			Run:      resource.DeleteNamed[trigger],
-		}, resource.WaitVerb[trigger]("fission mqtrigger wait --name orders --for condition=Ready")},
+		}}, resource.PlainVerbs(view(), "fission mqtrigger", "orders")...),
 	}
 }
 

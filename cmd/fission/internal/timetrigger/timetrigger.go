@@ -24,12 +24,11 @@ const cronUsage = "the `SCHEDULE`: 5 cron fields, 6 with seconds first, @daily a
 
 // Commands returns the group.
 func Commands() command.Command {
-	name := resource.NameFlag[*types.TimeTrigger]
 	return command.Command{
 		Names:   "timetrigger tt timer",
 		Summary: "Manage timers, which call functions on a schedule",
 		Objects: resource.Names[*types.TimeTrigger],
-		Verbs: []command.Command{{
+		Verbs: append([]command.Command{{
 			Names:   "create add",
 			Summary: "Create a timer",
 			Examples: []string{
@@ -42,27 +41,9 @@ func Commands() command.Command {
 			Names:    "update",
 			Summary:  "Change the named fields of a timer",
 			Examples: []string{"fission timer update --name nightly --cron @daily --deadline 12h"},
-			Flags:    slices.Concat([]cli.Flag{name()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
+			Flags:    slices.Concat([]cli.Flag{resource.NameFlag[*types.TimeTrigger]()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
 			Run:      update,
-		}, {
-			Names:    "get",
-			Summary:  "Show a timer",
-			Examples: []string{"fission timer get --name nightly -o yaml"},
-			Flags:    []cli.Flag{name(), resource.OutputFlag()},
-			Run:      view().Get,
-		}, {
-			Names:    "list",
-			Summary:  "List timers, with the last delivery and last error of each",
-			Examples: []string{"fission timer list -o wide"},
-			Flags:    resource.ListFlags(),
-			Run:      view().ListAll,
-		}, {
-			Names:    "delete",
-			Summary:  "Delete a timer",
-			Examples: []string{"fission timer delete --name nightly"},
-			Flags:    []cli.Flag{name(), resource.IgnoreNotFoundFlag()},
-			Run:      resource.DeleteNamed[*types.TimeTrigger],
-		}, resource.WaitVerb[*types.TimeTrigger]("fission timer wait --name nightly --for condition=Ready"), showScheduleVerb()},
+		}, showScheduleVerb()}, resource.PlainVerbs(view(), "fission timer", "nightly")...),
 	}
 }
 

@@ -21,12 +21,11 @@ type trigger = *types.KubernetesWatchTrigger
 
 // Commands returns the group.
 func Commands() command.Command {
-	name := resource.NameFlag[trigger]
 	return command.Command{
 		Names:   "watch w",
 		Summary: "Manage watch triggers: call a function when objects change",
 		Objects: resource.Names[trigger],
-		Verbs: []command.Command{{
+		Verbs: append([]command.Command{{
 			Names:   "create add",
 			Summary: "Create a watch trigger",
 			Examples: []string{
@@ -40,27 +39,9 @@ func Commands() command.Command {
 			Names:    "update",
 			Summary:  "Change the named fields of a watch trigger",
 			Examples: []string{"fission watch update --name rollouts --function notify-v2", "fission watch update --name rollouts --labels tier=web,app-"},
-			Flags:    slices.Concat([]cli.Flag{name()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
+			Flags:    slices.Concat([]cli.Flag{resource.NameFlag[trigger]()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
 			Run:      update,
-		}, {
-			Names:    "get",
-			Summary:  "Show a watch trigger",
-			Examples: []string{"fission watch get --name rollouts -o yaml"},
-			Flags:    []cli.Flag{name(), resource.OutputFlag()},
-			Run:      view().Get,
-		}, {
-			Names:    "list",
-			Summary:  "List watch triggers",
-			Examples: []string{"fission watch list -A"},
-			Flags:    resource.ListFlags(),
-			Run:      view().ListAll,
-		}, {
-			Names:    "delete",
-			Summary:  "Delete a watch trigger",
-			Examples: []string{"fission watch delete --name rollouts"},
-			Flags:    []cli.Flag{name(), resource.IgnoreNotFoundFlag()},
-			Run:      resource.DeleteNamed[trigger],
-		}, resource.WaitVerb[trigger]("fission watch wait --name rollouts --for condition=Ready")},
+		}}, resource.PlainVerbs(view(), "fission watch", "rollouts")...),
 	}
 }
 
