@@ -29,7 +29,7 @@ const (
 	MaxReply = 1 << 20
 	// maxDiscarded is how much more is read, so that the function can finish.
 	maxDiscarded = 64 << 20
-	// probeInterval makes a router that has vanished fail its calls within half a minute.
+	// probeInterval ends, within half a minute, the wait for a reply from a router that has vanished.
 	probeInterval = 5 * time.Second
 )
 
