@@ -14,6 +14,9 @@ const seeCheck = "; see: fission check"
 // Check asks the broker how it is.
 func (c *Client) Check(ctx context.Context) wire.Check {
 	js, err := c.JetStream(ctx)
+	if err == nil {
+		err = c.ailing()
+	}
 	if err != nil {
 		return wire.Check{Name: "broker", Detail: strings.TrimSuffix(err.Error(), seeCheck)}
 	}

@@ -30,11 +30,12 @@ type Address struct {
 	Name    string
 	URL     string
 	Options []nats.Option
+	builtIn bool
 }
 
-// Through is the address of a server that dial reaches.
+// Through is the address of a built-in broker that dial reaches.
 func Through(name string, dial func(context.Context) (net.Conn, error)) Address {
-	return Address{Name: name, URL: "nats://built-in", Options: []nats.Option{nats.SetCustomDialer(dialer(dial)), nats.SkipHostLookup()}}
+	return Address{Name: name, builtIn: true, URL: "nats://built-in", Options: []nats.Option{nats.SetCustomDialer(dialer(dial)), nats.SkipHostLookup()}}
 }
 
 type dialer func(context.Context) (net.Conn, error)
@@ -54,6 +55,7 @@ type Client struct {
 	mu        sync.Mutex
 	js        jetstream.JetStream // Nil until the first attempt to connect has ended.
 	fault     error
+	ailment   string
 	closed    bool
 	listeners map[*listener]bool
 	// changed is closed and replaced when the connection may have come up.
@@ -62,7 +64,11 @@ type Client struct {
 
 // New returns a client. With the zero address, it knows of no broker, and says so.
 func New(address Address) *Client {
-	return &Client{address: address, listeners: map[*listener]bool{}, changed: make(chan struct{})}
+	c := &Client{address: address, listeners: map[*listener]bool{}, changed: make(chan struct{})}
+	if address.builtIn {
+		c.listeners[&listener{subject: AilmentSubject, handle: c.noteAilment}] = true
+	}
+	return c
 }
 
 func (c *Client) String() string { return c.address.Name }
@@ -149,7 +155,7 @@ func (c *Client) note(fault error) {
 	c.streams.Clear() // The next server may be an empty one.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.fault = fault
+	c.fault, c.ailment = fault, ""
 	close(c.changed)
 	c.changed = make(chan struct{})
 }

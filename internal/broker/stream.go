@@ -96,6 +96,9 @@ func (c *Client) Store(ctx context.Context, stream jetstream.StreamConfig, messa
 		message.Header.Set(jetstream.MsgIDHeader, rand.Text())
 	}
 	for deadline := time.Now().Add(patience + patience/2); ; {
+		if err := c.ailing(); err != nil {
+			return nil, err
+		}
 		if _, known := c.streams.Load(stream.Name); !known {
 			if _, err := c.Stream(ctx, stream); err != nil {
 				return nil, err

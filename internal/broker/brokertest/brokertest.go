@@ -23,8 +23,11 @@ type Broker struct {
 }
 
 // New returns a broker that is running.
-func New(t testing.TB) *Broker {
-	b := &Broker{t: t, dir: t.TempDir()}
+func New(t testing.TB) *Broker { return In(t, t.TempDir()) }
+
+// In is New with a directory of the caller's choice.
+func In(t testing.TB, dir string) *Broker {
+	b := &Broker{t: t, dir: dir}
 	b.Client = broker.New(broker.Through("the test's broker", func(ctx context.Context) (net.Conn, error) { return b.server.Load().Dial(ctx) }))
 	b.Start()
 	t.Cleanup(func() {

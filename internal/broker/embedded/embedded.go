@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,8 +25,8 @@ const (
 type Server struct {
 	dir     string
 	log     *slog.Logger
-	running *server.Server
-	// settled is closed once running is set, or the start has failed.
+	running atomic.Pointer[server.Server]
+	// settled is closed once the first start has succeeded or failed.
 	settled chan struct{}
 }
 
@@ -34,20 +35,31 @@ func New(dir string, log *slog.Logger) *Server {
 	return &Server{dir: dir, log: log, settled: make(chan struct{})}
 }
 
-// Run serves until ctx ends.
-func (s *Server) Run(ctx context.Context) (err error) {
-	s.running, err = s.start()
-	close(s.settled)
-	if err != nil {
-		return fmt.Errorf("cannot keep messages in %s: %w", s.dir, err)
+// Run serves until ctx ends. JetStream never writes to a stream again after one write has failed, so
+// the server is then started anew, as soon as the disk takes writes.
+func (s *Server) Run(ctx context.Context) error {
+	settle := sync.OnceFunc(func() { close(s.settled) })
+	defer settle()
+	for ctx.Err() == nil {
+		log := newLogger(s.log)
+		running, err := s.start(log)
+		if err != nil {
+			return fmt.Errorf("cannot keep messages in %s: %w", s.dir, err)
+		}
+		s.running.Store(running)
+		settle()
+		select {
+		case cause := <-log.failedWrites:
+			s.awaitDisk(ctx, running, cause)
+		case <-ctx.Done():
+		}
+		running.Shutdown()
+		running.WaitForShutdown()
 	}
-	<-ctx.Done()
-	s.running.Shutdown()
-	s.running.WaitForShutdown()
 	return nil
 }
 
-func (s *Server) start() (*server.Server, error) {
+func (s *Server) start(log *logger) (*server.Server, error) {
 	started, err := server.NewServer(&server.Options{
 		ServerName: "fission-bundle", DontListen: true, NoSigs: true, MaxPayload: maxPayload,
 		JetStream: true, StoreDir: s.dir, JetStreamMaxStore: maxStore, JetStreamMaxMemory: 64 << 20,
@@ -56,7 +68,6 @@ func (s *Server) start() (*server.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &logger{log: s.log}
 	started.SetLogger(log, false, false)
 	started.Start()
 	if cause := log.fatal.Load(); cause != nil || !started.ReadyForConnections(time.Second) {
@@ -76,29 +87,9 @@ func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
 	case <-ctx.Done():
 		return nil, errors.New("the broker is still reading its messages")
 	}
-	if s.running == nil || !s.running.Running() {
+	running := s.running.Load()
+	if running == nil || !running.Running() {
 		return nil, errors.New("the broker has stopped")
 	}
-	return s.running.InProcessConn()
+	return running.InProcessConn()
 }
-
-// logger passes on what is wrong. The server leaves it to Fatalf to end the process, which is the caller's to do.
-type logger struct {
-	log   *slog.Logger
-	fatal atomic.Pointer[string]
-}
-
-func (l *logger) Fatalf(format string, args ...any) {
-	l.fatal.CompareAndSwap(nil, new(fmt.Sprintf(format, args...)))
-	l.Errorf(format, args...)
-}
-
-func (l *logger) Errorf(format string, args ...any) {
-	l.log.Error("broker: " + fmt.Sprintf(format, args...))
-}
-func (l *logger) Warnf(format string, args ...any) {
-	l.log.Warn("broker: " + fmt.Sprintf(format, args...))
-}
-func (*logger) Noticef(string, ...any) {}
-func (*logger) Debugf(string, ...any)  {}
-func (*logger) Tracef(string, ...any)  {}
