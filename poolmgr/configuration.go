@@ -57,7 +57,7 @@ func (m *Manager) withFunctionAPI(fn *function, configuration configure.Configur
 	token := functionapi.Caller{Namespace: fn.key.Namespace, Name: fn.key.Name, UID: fn.object.UID}.Token(m.config.Key)
 	variables := map[string]string{functionapi.URLVariable: m.config.FunctionAPI, functionapi.TokenVariable: token}
 	maps.Copy(variables, configuration.Variables)
-	configuration.Variables, configuration.Sensitive = variables, append(slices.Clip(configuration.Sensitive), token)
+	configuration.Variables, configuration.Sensitive = variables, append(slices.Clip(configuration.Sensitive), functionapi.Signature(token))
 	return configuration
 }
 

@@ -34,6 +34,9 @@ func (c Caller) Token(key string) string {
 	return claim + "." + hex.EncodeToString(signature.Sum(nil))
 }
 
+// Signature is the part of a token that is secret.
+func Signature(token string) string { return token[strings.LastIndex(token, ".")+1:] }
+
 // Verify returns the caller of a token that [Caller.Token] made.
 func Verify(token, key string) (caller Caller, valid bool) {
 	parts := strings.SplitN(token, ".", 4)
