@@ -192,6 +192,11 @@ func TestARedrivenMessageAnswersToItsResponseTopic(t *testing.T) {
 		Origin: "mqtrigger/orders", ReplyTopic: "answers", Outcome: delivery.Outcome{Failures: 4},
 	}))
 	testkit.Must(t, p.queue.Redrive(t.Context(), "team", "uid-7"))
+	p.next("a", 1).status <- longReply // It is not published in part.
+	p.await("uid-7", wire.CallFailed, wire.ReasonAttemptsExhausted)
+	testkit.Same(t, "the error", p.letters(1)[0].Error, `function "a" succeeded, but its reply is too large for topic "answers"`)
+
+	testkit.Must(t, p.queue.Redrive(t.Context(), "team", "uid-7"))
 	attempt := p.next("a", 1)
 	testkit.Same(t, "call", attempt.id+" "+attempt.body, "uid-7 message")
 	attempt.status <- 200

@@ -135,6 +135,11 @@ func (j *job) retry(ctx context.Context, outcome delivery.Outcome) (delay time.D
 
 func (j *job) succeed(ctx context.Context, outcome delivery.Outcome) (delay time.Duration, finished bool) {
 	j.progress.Observe(outcome)
+	if j.call.ReplyTopic != "" && outcome.Truncated {
+		j.progress.Error = fmt.Sprintf("function %q succeeded, but its reply is too large for topic %q", j.call.Function.Name, j.call.ReplyTopic)
+		j.progress.Attempts = max(j.progress.Attempts, j.policy.attempts) // Another would repeat its work, to the same end.
+		return j.fail(ctx, wire.ReasonAttemptsExhausted)
+	}
 	j.progress.State, j.progress.UpdatedAt, j.progress.NextAttemptAt = wire.CallSucceeded, time.Now().UTC(), time.Time{}
 	// The call stays in hand until its result has gone somewhere, since nothing else has all of the reply.
 	return 0, j.persist(ctx, func(ctx context.Context) error { return j.passOnSuccess(ctx, outcome) }) && j.note(ctx)

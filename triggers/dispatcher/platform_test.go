@@ -31,6 +31,9 @@ import (
 // unreachable makes the router answer that the function does not load.
 const unreachable = 0
 
+// longReply is a success with more than is kept.
+const longReply = http.StatusPartialContent
+
 // platform is a real store and broker, and a router whose replies the test gives.
 type platform struct {
 	t        *testing.T
@@ -74,7 +77,9 @@ func newPlatform(t *testing.T) *platform {
 				return
 			}
 			w.WriteHeader(status)
-			fmt.Fprint(w, "reply")
+			if fmt.Fprint(w, "reply"); status == longReply {
+				_, _ = w.Write(make([]byte, delivery.MaxReply))
+			}
 		case <-r.Context().Done():
 		}
 	}))
