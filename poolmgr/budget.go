@@ -16,6 +16,27 @@ const surveyInterval = 20 * time.Millisecond
 // room is how many more instances the budget allows.
 func (m *Manager) room() int { return m.config.MaxInstances - len(m.instances) - m.starting }
 
+// allow is how many of the instances that a function lacks it may have. An eighth of the budget is
+// kept from busy functions' further instances, so that slow calls do not make every cold start wait.
+func (m *Manager) allow(fn *function, lacking int) int {
+	assured := max(0, max(1, fn.object.Spec.MinInstances())-len(fn.instances))
+	if lacking <= assured {
+		return lacking
+	}
+	free := m.config.MaxInstances - m.config.MaxInstances/8
+	for other := range m.hungry {
+		if other != fn {
+			free -= other.lacks
+		}
+	}
+	for inst := range m.instances {
+		if inst.fn != nil && inst.state != stopping && !inst.idle() {
+			free--
+		}
+	}
+	return max(assured, min(lacking, free))
+}
+
 // shortfall is how many instances must go, beyond those on their way out, for all hungry functions
 // to be fed.
 func (m *Manager) shortfall() int {

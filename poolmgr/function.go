@@ -130,7 +130,7 @@ func (m *Manager) serve(fn *function) {
 			m.refuse(fn, refusalFor(obstacle))
 		}
 	} else {
-		for fn.lacks = fn.instancesLacking(unmet - m.reclaim(fn, unmet)); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
+		for fn.lacks = m.allow(fn, fn.instancesLacking(unmet-m.reclaim(fn, unmet))); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
 			m.specialize(fn, fn.pool.spares[0])
 		}
 	}

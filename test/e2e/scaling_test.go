@@ -157,6 +157,18 @@ func TestOneBusyFunctionCannotKeepTheWholeBudget(t *testing.T) {
 	get(other).wantFailure(t, http.StatusTooManyRequests, "capacity_exceeded")
 }
 
+func TestSlowCallsLeaveRoomForAColdStart(t *testing.T) {
+	t.Parallel()
+	p, gate := start(t, "--max-instances", "8"), newGate(t)
+	slow, other := p.deploy("slow"), p.deploy("other")
+	replies := send(20, slow+gate.query)
+	gate.await(7)
+	get(other).pid(t)
+	testkit.Same(t, "the slow function's instances", len(p.instances("slow")), 7)
+	gate.open()
+	pidsOf(t, 20, replies)
+}
+
 func TestAnUpdateRestartsOnlyWhatItChangesAndCutsNoRequest(t *testing.T) {
 	t.Parallel()
 	p, gate := start(t), newGate(t)
