@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/router/internal/routes"
 	"example.com/fission-bundle/types"
 )
@@ -53,6 +54,9 @@ func requestID(r *http.Request) string {
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // Version 4.
 	return id.String()
 }
+
+// isDelivery reports whether a trigger, or the queue of calls, has sent the request.
+func (c *call) isDelivery() bool { return c.internal && c.r.Header[wire.HeaderDeliveryID] != nil }
 
 // fail answers in the function's place.
 func (c *call) fail(status int, component, reason, message string) {

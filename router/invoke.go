@@ -17,6 +17,8 @@ import (
 const (
 	// maxStillborn is how many instances in a row may be dead before their first request.
 	maxStillborn = 4
+	// managerEndLag is how long after its instances a pool manager's conversation may end.
+	managerEndLag = 500 * time.Millisecond
 	// statusClientGone is nginx's, for a caller that has left. Only one that half-closed reads it.
 	statusClientGone = 499
 )
@@ -42,7 +44,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 	}
 
 	// Only a request that certainly did not reach the function goes to another instance.
-	result := proxy.Result{Outcome: proxy.Unreached}
+	result, isProcess := proxy.Result{Outcome: proxy.Unreached}, false
 	for stillborn := 0; result.Outcome == proxy.Unreached && stillborn < maxStillborn; {
 		err := r.bank.Use(c.r.Context(), fn, func(instance *proxy.Backend) string {
 			if instance.Reloadable() && isLoadEndpoint(c.functionPath) {
@@ -50,6 +52,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 				result = proxy.Result{Outcome: proxy.Answered}
 				return ""
 			}
+			isProcess = instance.IsProcess()
 			if result = request.Forward(instance); result.Outcome == proxy.Unreached && !instance.Proven() {
 				stillborn++
 			}
@@ -59,6 +62,11 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 			r.reportNoSlot(c, fn, err)
 			return
 		}
+	}
+	// A trigger counts a crash against its function. But a process also dies with its pool manager.
+	if result.Outcome == proxy.Broken && !result.Begun && isProcess && c.isDelivery() && r.bank.LosesTouch(managerEndLag) {
+		c.fail(http.StatusServiceUnavailable, "executor", "instance_lost", fmt.Sprintf("the pool manager stopped, and an instance of function %q with it", fn.Name))
+		return
 	}
 	report(c, fn, result)
 }

@@ -80,7 +80,7 @@ func (r *Router) ServeInternal(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	c.internal = true
-	if request.Header[wire.HeaderDeliveryID] != nil { // A trigger must not take its function's failure for the platform's.
+	if c.isDelivery() { // A trigger must not take its function's failure for the platform's.
 		w.Header()[types.HeaderComponent] = nil
 	}
 	request.Header["Authorization"] = request.Header[wire.HeaderCallerAuthorization]

@@ -60,7 +60,7 @@ func verdictOn(reason string) Verdict {
 	switch reason {
 	case "function_timeout", "function_error", "route_not_found":
 		return Failed
-	case "client_disconnect":
+	case "client_disconnect", "instance_lost":
 		return Interrupted
 	}
 	return Unreached

@@ -34,3 +34,20 @@ func TestAcceptedCallsOutlastAKill(t *testing.T) {
 		t.Errorf("%d calls were repeated that had not been in flight", extra)
 	}
 }
+
+func TestTheEndOfAPoolManagerIsNotTheFunctionsFailure(t *testing.T) {
+	t.Parallel()
+	a, poolManager := startApart(t)
+	rest, g := a.startRole("--router", "--storage", "--mqt", "--poolmgr-url", a.poolManagerAddr), newGate(t)
+	a.createEnvironment()
+	a.deploy("work", "--async-retry-max-attempts", "1")
+	a.fission("route", "create", "--function", "work", "--url", "/later", "--invocation-mode", "async")
+	if accepted := get(rest.Router + "/later?" + g.query); accepted.status != http.StatusAccepted {
+		t.Fatalf("the call was not queued: %+v", accepted)
+	}
+	g.await(1)
+	poolManager.Kill()
+	a.startPoolManager()
+	g.await(1)
+	g.open()
+}

@@ -41,6 +41,9 @@ func (b *Backend) Close() {
 	b.idle = nil
 }
 
+// IsProcess reports whether the instance runs on this machine, and not in a pod.
+func (b *Backend) IsProcess() bool { return b.endpoint.Network == "unix" }
+
 // Reloadable reports whether the instance would take a request for its load endpoint as one.
 func (b *Backend) Reloadable() bool { return b.endpoint.Reloadable }
 

@@ -113,7 +113,7 @@ func (x *exchange) failure(err error) Result {
 // unread reports whether the instance died with the head of the request still in its socket. A Unix
 // socket is reset only if data lay unread; TCP has other causes, and with a body, the head may have been read.
 func (x *exchange) unread(b *Backend, err error) bool {
-	return errors.Is(err, syscall.ECONNRESET) && b.endpoint.Network == "unix" && x.r.ContentLength == 0 && x.conn.headRoom == maxHeadSize
+	return errors.Is(err, syscall.ECONNRESET) && b.IsProcess() && x.r.ContentLength == 0 && x.conn.headRoom == maxHeadSize
 }
 
 func (x *exchange) readHead() (*http.Response, error) {

@@ -35,8 +35,9 @@ type Bank struct {
 	// mu is taken after a queue's lock, and only to talk to the pool manager: a request that finds a
 	// free slot takes the lock of its own function alone.
 	mu       sync.Mutex
-	conn     lease.Conn // Nil between conversations.
-	left     bool       // Set once the router has said goodbye.
+	conn     lease.Conn    // Nil between conversations.
+	ended    chan struct{} // Closed when that conversation ends.
+	left     bool          // Set once the router has said goodbye.
 	holdings map[lease.ID]*holding
 }
 

@@ -51,7 +51,7 @@ func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context
 
 func (b *Bank) greet(conn lease.Conn) {
 	b.mu.Lock()
-	b.conn = conn
+	b.conn, b.ended = conn, make(chan struct{})
 	hello := &lease.Hello{Router: b.router}
 	for _, h := range b.holdings {
 		hello.Leases = append(hello.Leases, h.Grant)
@@ -74,6 +74,7 @@ func (b *Bank) greet(conn lease.Conn) {
 func (b *Bank) leave(conn lease.Conn, forGood bool) {
 	b.mu.Lock()
 	b.conn, b.left = nil, forGood
+	close(b.ended)
 	b.mu.Unlock()
 	if forGood {
 		conn.Send(lease.Message{Goodbye: true})
@@ -170,6 +171,19 @@ func (b *Bank) Connected() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.conn != nil
+}
+
+// LosesTouch reports whether there is no conversation, or it ends within a time.
+func (b *Bank) LosesTouch(within time.Duration) bool {
+	b.mu.Lock()
+	ended := b.ended
+	b.mu.Unlock()
+	select {
+	case <-ended:
+		return true
+	case <-time.After(within):
+		return false
+	}
 }
 
 // Owes reports whether the router has leases that it has not given up.
