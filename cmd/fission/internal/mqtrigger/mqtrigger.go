@@ -37,8 +37,9 @@ func Commands() command.Command {
 			Names:    "update",
 			Summary:  "Change the named fields of a trigger",
 			Examples: []string{"fission mqtrigger update --name orders --concurrency 16"},
-			Flags:    slices.Concat([]cli.Flag{resource.NameFlag[trigger]()}, settings().ForUpdate().Flags(), resource.SpecFlags()),
-			Run:      update,
+			Flags: slices.Concat([]cli.Flag{resource.NameFlag[trigger]()}, settings().ForUpdate().Flags(), resource.SpecFlags(),
+				[]cli.Flag{command.Switch("force f", "move the trigger from a topic even if it has messages to handle there")}),
+			Run: update,
 		}}, resource.PlainVerbs(view(), "fission mqtrigger", "orders")...),
 	}
 }
@@ -67,7 +68,11 @@ func update(ctx context.Context, call *command.Call) error {
 			if topic := call.Flags.String("topic"); call.Flags.IsSet("from-beginning") && (topic == "" || topic == t.Spec.Topic) {
 				call.Warnf("the trigger keeps its place in topic %q; --from-beginning counts only when it gets another", t.Spec.Topic)
 			}
-			return table.Apply(call, t)
+			before := t.DeepCopy()
+			if err := table.Apply(call, t); err != nil || call.Flags.Bool("force") {
+				return err
+			}
+			return guardBacklog(ctx, call, before, t)
 		})
 		return err
 	})

@@ -1,7 +1,7 @@
 package resource
 
 import (
-	"fmt"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/internal/kinds"
@@ -12,22 +12,31 @@ import (
 func DeliveryColumns[T types.Resource]() []output.Column[T] {
 	return []output.Column[T]{
 		output.Col("LAST_DELIVERY", func(trigger T) any { return deliveryText(kinds.Deliveries(trigger).LastDelivery) }),
-		output.Col("LAST_ERROR", func(trigger T) any { return deliveryText(kinds.Deliveries(trigger).LastError) }),
+		output.Col("LAST_ERROR", func(trigger T) any {
+			ready, last := readiness(trigger), kinds.Deliveries(trigger).LastError
+			if ready.Status == metav1.ConditionFalse && (last == nil || last.Time.Before(&ready.LastTransitionTime)) {
+				return "not ready: " + shorten(ready.Message)
+			}
+			return deliveryText(last)
+		}),
 	}
 }
 
-// deliveryText keeps a row short. The whole of a message is in -o yaml.
 func deliveryText(delivery *types.Delivery) string {
-	const longest = 100
-	if delivery == nil {
+	switch {
+	case delivery == nil:
 		return ""
+	case delivery.Message == "":
+		return output.Age(delivery.Time.Time) + " ago"
 	}
-	when := output.Age(delivery.Time.Time) + " ago"
-	switch message := []rune(delivery.Message); {
-	case len(message) == 0:
-		return when
-	case len(message) > longest:
-		return fmt.Sprintf("%s: %s...", when, string(message[:longest]))
+	return output.Age(delivery.Time.Time) + " ago: " + shorten(delivery.Message)
+}
+
+// shorten keeps a row readable. The whole of a message is in -o yaml.
+func shorten(message string) string {
+	const longest = 100
+	if runes := []rune(message); len(runes) > longest {
+		return string(runes[:longest]) + "..."
 	}
-	return when + ": " + delivery.Message
+	return message
 }
