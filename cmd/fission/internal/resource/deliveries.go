@@ -14,7 +14,7 @@ func DeliveryColumns[T types.Resource]() []output.Column[T] {
 		output.Col("LAST_DELIVERY", func(trigger T) any { return deliveryText(kinds.Deliveries(trigger).LastDelivery) }),
 		output.Col("LAST_ERROR", func(trigger T) any {
 			ready, last := readiness(trigger), kinds.Deliveries(trigger).LastError
-			if ready.Status == metav1.ConditionFalse && (last == nil || last.Time.Before(&ready.LastTransitionTime)) {
+			if ready.Status == metav1.ConditionFalse && (last == nil || last.Message != ready.Message) {
 				return "not ready: " + shorten(ready.Message)
 			}
 			return deliveryText(last)
