@@ -40,6 +40,9 @@ func (b *bundle) wireBroker(context.Context) error {
 		return nil
 	})
 	b.topics = &topics.Topics{Broker: b.broker, MaxSize: cmp.Or(b.Queues.MaxTopicSize, 256<<20)}
+	if b.cluster != nil {
+		b.topics.Namespaces = b.Kubernetes.Namespaces
+	}
 	b.calls = &async.Queue{Broker: b.broker, MaxCalls: cmp.Or(b.Queues.MaxCalls, 10_000), MaxSize: cmp.Or(b.Queues.MaxQueueSize, 512<<20)}
 	return nil
 }

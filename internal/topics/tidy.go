@@ -28,7 +28,9 @@ func (t *Topics) Tidy(ctx context.Context, triggers Triggers, before time.Time) 
 	}
 	for namespace, surveys := range byNamespace {
 		all, err := triggers(ctx, namespace)
-		if err != nil {
+		if apierrors.IsBadRequest(err) { // It is not served.
+			continue
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("namespace %q: %w", namespace, err))
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,6 +47,8 @@ type Topics struct {
 	Broker *broker.Client
 	// MaxSize is the most bytes that a topic holds.
 	MaxSize int64
+	// Namespaces, if there are any, are the only ones that get messages.
+	Namespaces []string
 
 	admitted sync.Map // From a Name to when it was last found to be within MaxTopics.
 }
@@ -114,6 +117,9 @@ func (t *Topics) admit(ctx context.Context, name Name) error {
 	}
 	if err := name.check(); err != nil {
 		return err
+	}
+	if len(t.Namespaces) > 0 && !slices.Contains(t.Namespaces, name.Namespace) {
+		return store.BadRequestf("namespace %q is not served, so nothing would handle its messages; use one that is (%s)", name.Namespace, strings.Join(t.Namespaces, ", "))
 	}
 	js, err := t.Broker.JetStream(ctx)
 	if err != nil {
