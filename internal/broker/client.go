@@ -18,7 +18,9 @@ import (
 
 const (
 	// patience is how long a caller waits for a broker that may be restarting, and for each answer.
-	patience      = 5 * time.Second
+	patience = 5 * time.Second
+	// dialTimeout is short, since the pod that is dialled may just have gone, and claims are running out.
+	dialTimeout   = 2 * time.Second
 	reconnectWait = 200 * time.Millisecond
 	// A server that vanishes is given up after three of these.
 	pingInterval = 5 * time.Second
@@ -41,7 +43,7 @@ func Through(name string, dial func(context.Context) (net.Conn, error)) Address 
 type dialer func(context.Context) (net.Conn, error)
 
 func (d dialer) Dial(_, _ string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
 	defer cancel()
 	return d(ctx)
 }

@@ -27,6 +27,8 @@ const (
 
 	// storeFailed is JetStream's code for a message that it did not store. Its text gives the reason.
 	storeFailed jetstream.ErrorCode = 10077
+	// noRoomToReserve is that for a stream whose bound is more than the store has left.
+	noRoomToReserve jetstream.ErrorCode = 10047
 )
 
 // ErrFull means that a stream is at one of its bounds, and has refused a message.
@@ -135,6 +137,8 @@ func (c *Client) Explain(err error) error {
 		return fmt.Errorf("%w: %s", ErrFull, refusal.Description)
 	case errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return httpapi.Unavailablef("JetStream does not answer on %s; check that it is turned on, for this account too", c)
+	case refused && refusal.ErrorCode == noRoomToReserve:
+		return httpapi.Unavailablef("%s has no room for another stream's bound; raise its max_file_store, or lower --max-topic-size and --max-queue-size", c)
 	case refused:
 		return httpapi.Unavailablef("%s refuses: %s", c, refusal.Description)
 	case unanswered(err):

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -163,5 +164,29 @@ func TestBackoffDoublesUpToItsCap(t *testing.T) {
 	testkit.Same(t, "with no cap to speak of", Backoff{Base: time.Hour, Cap: math.MaxInt64}.After(1000), math.MaxInt64)
 	if backoff.Jitter = true; backoff.After(2) < time.Second || backoff.After(2) > 2*time.Second {
 		t.Error("jitter has taken more than half, or has added")
+	}
+}
+
+func TestOnceStoppedOnlyABrokerThatIsAwayIsWaitedFor(t *testing.T) {
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	always := func(error) bool { return true }
+	failures := func(errs ...error) func(context.Context) error {
+		return func(ctx context.Context) error {
+			if len(errs) == 0 {
+				return ctx.Err()
+			}
+			defer func() { errs = errs[1:] }()
+			return errs[0]
+		}
+	}
+	away, full := httpapi.Unavailablef("away"), errors.New("full")
+	testkit.Must(t, courierTo(t).Persist(t.Context(), failures(full), always))
+	testkit.Must(t, courierTo(t).Persist(stopped, failures(away, away), always))
+	if err := courierTo(t).Persist(stopped, failures(away, full), always); !errors.Is(err, full) {
+		t.Errorf("a full queue gives: %v", err)
+	}
+	if err := NewCourier(stopped, "", "").Persist(stopped, failures(away), always); !errors.Is(err, away) {
+		t.Errorf("with no patience left, it gives: %v", err)
 	}
 }

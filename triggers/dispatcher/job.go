@@ -154,7 +154,8 @@ func (j *job) fail(ctx context.Context, reason string) (delay time.Duration, fin
 		if err == nil {
 			err = j.passOn(ctx, j.policy.onFailure, failure)
 		}
-		if apierrors.IsTooManyRequests(err) {
+		// A broker that is well, and still refuses, has no room for the letters' stream.
+		if apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) && j.config.Queue.Broker.Check(ctx).Healthy {
 			full, err = err, nil
 		}
 		return err
@@ -175,18 +176,13 @@ func (j *job) note(ctx context.Context) bool {
 	return j.persist(ctx, func(ctx context.Context) error { return j.config.Queue.Note(ctx, j.progress) })
 }
 
-// persist repeats a step until it succeeds or ctx ends. It tries once even so.
+// persist repeats a step until it succeeds, or the role has stopped.
 func (j *job) persist(ctx context.Context, step func(context.Context) error) bool {
-	for setbacks := 1; ; setbacks++ {
-		err := step(context.WithoutCancel(ctx))
-		if err == nil {
-			return true
-		}
+	err := j.config.Courier.Persist(ctx, step, func(err error) bool {
 		j.warn("cannot store the result of a queued call; retrying", err)
-		if !delivery.PlatformBackoff().Pause(ctx, setbacks) {
-			return false
-		}
-	}
+		return true
+	})
+	return err == nil
 }
 
 // postpone hands back a call that cannot go on now, for longer each time.

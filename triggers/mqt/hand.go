@@ -39,7 +39,7 @@ func (h *hand) keepAliveEvery(interval time.Duration) {
 	h.interval = interval
 }
 
-// take reports whether a message needs handling. If so, it is held until ack or release.
+// take reports whether a message needs handling. If so, it is held until it is dropped.
 func (h *hand) take(message source.Message) bool {
 	id := message.ID()
 	h.mu.Lock()
@@ -93,10 +93,6 @@ func (h *hand) setAside(id string) {
 		h.asideBytes += len(held.message.Body())
 		postponable.SetAside()
 	}
-}
-
-func (h *hand) ack(id string) {
-	_ = h.drop(id, true).Ack() // If that is lost, the message comes again, and take knows it.
 }
 
 func (h *hand) release(id string) { h.drop(id, false).Release() }

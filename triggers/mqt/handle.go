@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depot"
@@ -36,7 +38,8 @@ func (w *worker) handle(ctx context.Context, message source.Message) {
 		},
 	})
 	if final && w.settle(ctx, message, call, outcome) == nil {
-		w.hand.ack(message.ID())
+		handled := w.hand.drop(message.ID(), true) // If word of that is lost, it comes again, and the hand knows it.
+		_ = w.role.config.Courier.Persist(ctx, func(context.Context) error { return handled.Ack() }, apierrors.IsServiceUnavailable)
 		return
 	}
 	<-w.stopped // Else it could come straight back.
@@ -137,16 +140,13 @@ func (w *worker) bury(ctx context.Context, call delivery.Call, outcome delivery.
 	return w.persist(ctx, call.ID, "store a dead letter", func(ctx context.Context) error { return w.role.config.DeadLetters.Bury(ctx, letter) })
 }
 
-// persist repeats a step until it succeeds, or never can. It tries once even if ctx has ended.
+// persist repeats a step until it succeeds, or never can.
 func (w *worker) persist(ctx context.Context, deliveryID, what string, step func(context.Context) error) error {
-	for failures := 1; ; failures++ {
-		err := step(context.WithoutCancel(ctx))
-		if err == nil || errors.Is(err, source.ErrTooLarge) {
-			return err
+	return w.role.config.Courier.Persist(ctx, step, func(err error) bool {
+		if errors.Is(err, source.ErrTooLarge) {
+			return false
 		}
 		w.task.Fail(deliveryID, fmt.Errorf("a message is held, since the trigger cannot %s: %w", what, err))
-		if !delivery.PlatformBackoff().Pause(ctx, failures) {
-			return err
-		}
-	}
+		return true
+	})
 }

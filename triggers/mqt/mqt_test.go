@@ -227,6 +227,21 @@ func TestACallOutlastsTheBroker(t *testing.T) {
 	f.awaitStatus("a", types.ReasonAvailable)
 }
 
+func TestAStopWaitsForTheBrokerToTakeItsAcknowledgements(t *testing.T) {
+	f := setUp(t)
+	f.create("a", spec{Topic: "in"})
+	f.publish("in", "1")
+	stop, wait := f.start("one")
+	running := f.expect("1")
+	f.broker.Stop()
+	f.awaitStatus("a", types.ReasonBrokerUnavailable)
+	stop()
+	running.answer(200, "")
+	f.broker.Start()
+	wait()
+	f.awaitConsumers("in", "a 0 0;")
+}
+
 func TestAMessageCannotSteerThePlatform(t *testing.T) {
 	kept := http.Header{"Content-Type": {"a/b"}, "X-Order": {"1", "2"}, wire.HeaderFailedTopic: {"in"}}
 	header := kept.Clone()

@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -34,7 +35,11 @@ func (m *message) Header() http.Header {
 
 func (m *message) Ack() error {
 	defer m.from.makeRoom(m.id)
-	return m.received.Ack()
+	err := m.received.Ack()
+	if errors.Is(err, nats.ErrReconnectBufExceeded) { // The connection is down, for now.
+		return m.from.binding.Broker.Explain(err)
+	}
+	return err
 }
 
 func (m *message) Release() {

@@ -62,6 +62,7 @@ type Message interface {
 	Body() []byte
 	// KeepAlive puts off its coming again.
 	KeepAlive()
+	// Ack is worth trying again after an error of the kind ServiceUnavailable.
 	Ack() error
 	// Release gives it up unhandled, so that it comes again soon.
 	Release()
