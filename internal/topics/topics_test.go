@@ -219,6 +219,18 @@ func TestAFailedMessageStaysUntilItIsConsumed(t *testing.T) {
 	f.refused(err, apierrors.IsConflict, "--force")
 }
 
+func TestANamespaceThatIsNotServedKeepsItsMessagesAndGetsNoMore(t *testing.T) {
+	f := setUp(t)
+	testkit.Must(t, f.fill(2, false))
+	notServed := func(context.Context, string) ([]*types.MessageQueueTrigger, error) {
+		return nil, apierrors.NewBadRequest("not served")
+	}
+	others := &Topics{Broker: f.Broker, MaxSize: f.MaxSize, Namespaces: []string{"team"}}
+	testkit.Must(t, others.Tidy(t.Context(), notServed, time.Now()))
+	f.refused(others.Publish(t.Context(), f.name.Namespace, f.name.Topic, Message{}), apierrors.IsBadRequest, "is not served")
+	testkit.Same(t, "what is left", f.sequences(0, 10), []uint64{1, 2})
+}
+
 func TestHistoryExpires(t *testing.T) {
 	f := setUp(t)
 	testkit.Must(t, f.fill(3, false))

@@ -183,6 +183,20 @@ func TestAFailedCallWaitsForRoomAmongTheDeadLetters(t *testing.T) {
 	testkit.Same(t, "letter", p.letters(1)[0].ID, id)
 }
 
+func TestAFailureShowsThoughTheBrokerCannotReserveTheDeadLetters(t *testing.T) {
+	p := newPlatform(t)
+	p.queue.MaxSize = 1 << 59 // Half of what the broker can reserve. The calls take that, and the outcomes some more.
+	p.create("a", `"invocation":{"retry":{"maxAttempts":1}}`)
+	p.start()
+	id := p.enqueue("a", "")
+	p.next("a", 1).status <- 500
+	testkit.Same(t, "attempts", p.await(id, wire.CallRetrying, wire.ReasonAttemptsExhausted).Attempts, 1)
+	err := p.queue.Bury(t.Context(), async.Letter{Call: delivery.Call{ID: "x", Namespace: "team", Function: types.FunctionReference{Name: "a"}}})
+	if !strings.Contains(fmt.Sprint(err), "raise its max_file_store") {
+		t.Errorf("burying gives: %v", err)
+	}
+}
+
 func TestARedrivenMessageAnswersToItsResponseTopic(t *testing.T) {
 	p := newPlatform(t)
 	p.create("a", ``)
