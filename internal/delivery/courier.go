@@ -66,6 +66,15 @@ func NewCourier(patience context.Context, router, token string) *Courier {
 // Close closes the connections that are kept for reuse.
 func (c *Courier) Close() { c.transport.CloseIdleConnections() }
 
+// Attempt makes a call once, after so many of the function's failures.
+func (c *Courier) Attempt(call Call, failures int) Outcome {
+	outcome := c.attempt(&call, failures+1)
+	if outcome.Failures = failures; outcome.Verdict == Failed {
+		outcome.Failures++
+	}
+	return outcome
+}
+
 func (c *Courier) attempt(call *Call, number int) Outcome {
 	var connected atomic.Bool
 	ctx := httptrace.WithClientTrace(c.patience, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})

@@ -109,8 +109,7 @@ func TestALostCallIsMadeAgainUnlessThatIsForbidden(t *testing.T) {
 	for _, call := range []Call{{}, {Method: http.MethodGet}, {Header: http.Header{"Idempotency-Key": {"1"}}}} {
 		courier := courierTo(t, answer(200), hangUp)
 		courier.Deliver(t.Context(), aCall(), Policy{})
-		outcome, final := courier.Deliver(t.Context(), call, Policy{AtMostOnce: true})
-		if !final || outcome.Verdict != Interrupted {
+		if outcome := courier.Attempt(call, 0); outcome.Verdict != Interrupted {
 			t.Errorf("at most once, %+v gives %+v", call, outcome)
 		}
 	}

@@ -10,11 +10,7 @@ import (
 type Policy struct {
 	// Retries is how many of the function's failures are followed by another attempt.
 	Retries int
-	// Failures is how many there have been already.
-	Failures int
-	Backoff  Backoff
-	// AtMostOnce gives up a call that the function may have handled.
-	AtMostOnce bool
+	Backoff Backoff
 	// Slots, if not nil, bounds the attempts in flight by its capacity. A pause holds none.
 	Slots chan struct{}
 	// Observe, if not nil, is told of each attempt.
@@ -58,20 +54,14 @@ func (b Backoff) Pause(ctx context.Context, failures int) bool {
 // Deliver makes attempts until the policy allows no more, and is then final. If ctx ends first, it
 // starts no other. The outcome is the last attempt's, or Unreached if there was none.
 func (c *Courier) Deliver(ctx context.Context, call Call, policy Policy) (outcome Outcome, final bool) {
-	outcome.Failures = policy.Failures
 	for setbacks := 0; policy.take(ctx); {
-		failures := outcome.Failures
-		outcome = c.attempt(&call, failures+1)
+		outcome = c.Attempt(call, outcome.Failures)
 		policy.give()
-		if outcome.Failures = failures; outcome.Verdict == Failed {
-			outcome.Failures++
-		}
 		if policy.Observe != nil {
 			policy.Observe(call.ID, outcome)
 		}
 		switch {
-		case outcome.Verdict == Succeeded, outcome.Verdict == Interrupted && policy.AtMostOnce,
-			outcome.Verdict == Failed && outcome.Failures > policy.Retries:
+		case outcome.Verdict == Succeeded, outcome.Verdict == Failed && outcome.Failures > policy.Retries:
 			return outcome, true
 		case outcome.Verdict == Failed:
 			setbacks = 0

@@ -81,17 +81,16 @@ func (j *job) obstacle() (reason string) {
 }
 
 func (j *job) attempt(ctx context.Context) delivery.Outcome {
+	if ctx.Err() != nil {
+		return delivery.Outcome{Err: context.Cause(ctx)}
+	}
 	noted := make(chan struct{})
 	slow := time.AfterFunc(runningAfter, func() {
 		defer close(noted)
 		j.progress.State, j.progress.NextAttemptAt = wire.CallRunning, time.Time{}
 		_ = j.config.Queue.Note(ctx, j.progress) // Only lookups miss it.
 	})
-	once, stop := context.WithCancel(ctx)
-	defer stop()
-	outcome, _ := j.config.Courier.Deliver(once, request(j.call), delivery.Policy{
-		Failures: j.progress.Attempts, Observe: func(string, delivery.Outcome) { stop() },
-	})
+	outcome := j.config.Courier.Attempt(request(j.call), j.progress.Attempts)
 	if !slow.Stop() {
 		<-noted
 	}

@@ -40,14 +40,11 @@ func (r *Role) call(ctx context.Context, trigger *types.TimeTrigger, run types.T
 }
 
 // attemptOnce returns the zero outcome, which is unreached with no error, if it made no attempt.
-func (r *Role) attemptOnce(ctx context.Context, call delivery.Call) (outcome delivery.Outcome) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	r.config.Courier.Deliver(ctx, call, delivery.Policy{AtMostOnce: true, Observe: func(_ string, first delivery.Outcome) {
-		outcome = first
-		stop()
-	}})
-	return outcome
+func (r *Role) attemptOnce(ctx context.Context, call delivery.Call) delivery.Outcome {
+	if ctx.Err() != nil {
+		return delivery.Outcome{}
+	}
+	return r.config.Courier.Attempt(call, 0)
 }
 
 // settle ends a claim. It keeps trying while the store is away, and for a little after the role has
