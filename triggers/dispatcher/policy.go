@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/types"
 )
 
@@ -50,14 +50,12 @@ func (r *Role) policyFor(ctx context.Context, call *async.Call) (policy, error) 
 		return policy{missing: errors.New(problem.Message)}, nil
 	}
 	if problem != nil || fn.Generation < call.Generation {
-		// Get would not tell a function that is gone from a namespace that is no longer served.
-		found, err := client.Of[*types.Function](r.config.Client, call.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + call.Function.Name})
-		if err != nil {
+		var err error
+		if fn, err = mirror.Stored(ctx, r.config.Client.Functions(call.Namespace), call.Function.Name); err != nil {
 			return policy{}, fmt.Errorf("cannot read the function: %w", err)
-		} else if len(found.Items) == 0 {
+		} else if fn == nil {
 			return policy{missing: fmt.Errorf("function %q does not exist in namespace %q", call.Function.Name, call.Namespace)}, nil
 		}
-		fn = found.Items[0]
 	}
 	return policyOf(fn.Spec.Invocation), nil
 }

@@ -7,10 +7,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/triggers/kubewatcher/internal/ledger"
 	"example.com/fission-bundle/types"
 )
@@ -54,15 +53,13 @@ func (r *Role) sweep(ctx context.Context) error {
 	return err
 }
 
-// removeIfDeleted takes only a list that succeeds as proof. The mirror has nothing of a namespace
-// that is not served or not readable, and Get calls a trigger in the former not found.
+// removeIfDeleted asks the store, since the mirror has nothing of a namespace that is not served or not readable.
 func (r *Role) removeIfDeleted(ctx context.Context, owner ledger.Owner) error {
-	stored, err := r.config.Client.KubernetesWatchTriggers(owner.Namespace).List(ctx,
-		metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", owner.Name).String()})
+	stored, err := mirror.Stored(ctx, r.config.Client.KubernetesWatchTriggers(owner.Namespace), owner.Name)
 	switch {
 	case apierrors.IsBadRequest(err): // It is not served, and will not be before a restart.
 		return nil
-	case err != nil, includes(stored.Items, owner):
+	case err != nil, stored != nil && stored.UID == owner.UID:
 		return err
 	}
 	return ledger.Remove(ctx, r.config.Broker, owner)

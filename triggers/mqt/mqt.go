@@ -93,9 +93,9 @@ func (r *Role) stored(ctx context.Context, namespace string) ([]*types.MessageQu
 
 // current returns a trigger as it is stored now, or nil if it has been deleted.
 func (r *Role) current(ctx context.Context, trigger *types.MessageQueueTrigger) (*types.MessageQueueTrigger, error) {
-	list, err := r.config.Client.MessageQueueTriggers(trigger.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + trigger.Name})
-	if err != nil || len(list.Items) == 0 || list.Items[0].UID != trigger.UID {
+	current, err := mirror.Stored(ctx, r.config.Client.MessageQueueTriggers(trigger.Namespace), trigger.Name)
+	if current == nil || current.UID != trigger.UID {
 		return nil, err
 	}
-	return list.Items[0], nil
+	return current, nil
 }
