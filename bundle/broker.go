@@ -43,7 +43,7 @@ func (b *bundle) wireBroker(context.Context) error {
 	if b.cluster != nil {
 		b.topics.Namespaces = b.Kubernetes.Namespaces
 	}
-	b.calls = &async.Queue{Broker: b.broker, MaxCalls: cmp.Or(b.Queues.MaxCalls, 10_000), MaxSize: cmp.Or(b.Queues.MaxQueueSize, 512<<20)}
+	b.calls = &async.Queue{Broker: b.broker, MaxCalls: cmp.Or(b.Queues.MaxCalls, 10_000), MaxSize: b.Queues.MaxQueueSize}
 	return nil
 }
 

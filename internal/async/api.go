@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
@@ -54,10 +53,7 @@ func (q *Queue) Mount(api chi.Router, log *slog.Logger) {
 
 func selectionOf(r *http.Request) (selection, error) {
 	query := r.URL.Query()
-	about := selection{cmp.Or(query.Get("namespace"), metav1.NamespaceDefault), query.Get("function"), chi.URLParam(r, "id")}
-	if r.URL.RawPath != "" { // Then chi has matched that.
-		about.id, _ = url.PathUnescape(about.id) // The server has checked it.
-	}
+	about := selection{cmp.Or(query.Get("namespace"), metav1.NamespaceDefault), query.Get("function"), httpapi.PathParam(r, "id")}
 	if query.Has("function") { // A script's unset variable must not mean all functions.
 		return about, checkNames(about.namespace, about.function)
 	}

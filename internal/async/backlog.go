@@ -51,7 +51,7 @@ func (q *Queue) Backlog(ctx context.Context) (functions []Function, err error) {
 }
 
 func (q *Queue) backlogOf(ctx context.Context, namespace string) (functions []Function, err error) {
-	stream, err := q.existing(ctx, callStreams+namespace)
+	stream, err := q.Broker.Existing(ctx, callStreams+namespace)
 	if stream == nil || err != nil {
 		return nil, err
 	}

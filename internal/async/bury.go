@@ -9,6 +9,7 @@ import (
 
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func (q *Queue) BuryCall(ctx context.Context, call Call, failure wire.Invocation
 		err = q.put(ctx, config, subject, "", record{Call: call, Failure: &failure})
 	}
 	if errors.Is(err, broker.ErrFull) {
-		return fullf("the dead letters of namespace %q have reached %s, the limit of --max-queue-size, or %d letters; %s",
+		return httpapi.TooManyf("the dead letters of namespace %q have reached %s, the limit of --max-queue-size, or %d letters; %s",
 			call.Namespace, q.maxSizeText(), maxLetters, letterRemedy)
 	}
 	if err == nil && earlier != nil {
@@ -94,6 +95,6 @@ func (q *Queue) admitLetter(ctx context.Context, stream jetstream.Stream, call *
 		}
 		q.overShare.Store(subjects, time.Now())
 	}
-	return fullf("the dead letters of namespace %q take over half of their room (%s, by --max-queue-size, or %d letters), and the rest is kept for functions with fewer than %q; %s",
+	return httpapi.TooManyf("the dead letters of namespace %q take over half of their room (%s, by --max-queue-size, or %d letters), and the rest is kept for functions with fewer than %q; %s",
 		call.Namespace, q.maxSizeText(), maxLetters, call.Function.Name, letterRemedy)
 }

@@ -58,7 +58,7 @@ func (c *Consumer) Next(ctx context.Context) (claim *Claim, empty bool, err erro
 }
 
 func (c *Consumer) attach(ctx context.Context) error {
-	stream, err := c.queue.existing(ctx, callStreams+c.function.Namespace)
+	stream, err := c.queue.Broker.Existing(ctx, callStreams+c.function.Namespace)
 	if stream == nil || err != nil {
 		return err
 	}

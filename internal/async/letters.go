@@ -34,7 +34,7 @@ func (l *storedLetter) summary() wire.DeadLetter {
 }
 
 func (q *Queue) findLetter(ctx context.Context, namespace, id string) (storedLetter, error) {
-	stream, err := q.existing(ctx, letterStreams+namespace)
+	stream, err := q.Broker.Existing(ctx, letterStreams+namespace)
 	if err != nil {
 		return storedLetter{}, err
 	}
@@ -59,7 +59,7 @@ func (q *Queue) wholeLetter(ctx context.Context, namespace, id string) (storedLe
 // Letters lists the dead letters of a function, or with no name of all, that follow a position.
 func (q *Queue) Letters(ctx context.Context, namespace, function string, after uint64, limit int) (wire.DeadLetters, error) {
 	page := wire.DeadLetters{Items: []wire.DeadLetter{}}
-	stream, err := q.existing(ctx, letterStreams+namespace)
+	stream, err := q.Broker.Existing(ctx, letterStreams+namespace)
 	for stream != nil && err == nil {
 		message, err := stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(letterSubject(namespace, cmp.Or(function, "*"), "*")))
 		switch {
@@ -144,7 +144,7 @@ func (q *Queue) Purge(ctx context.Context, namespace, id string) error {
 
 // PurgeAll removes the dead letters of a function, or with no name of all, and says how many there were.
 func (q *Queue) PurgeAll(ctx context.Context, namespace, function string) (int, error) {
-	stream, err := q.existing(ctx, letterStreams+namespace)
+	stream, err := q.Broker.Existing(ctx, letterStreams+namespace)
 	if stream == nil || err != nil {
 		return 0, err
 	}

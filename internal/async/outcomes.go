@@ -97,7 +97,7 @@ func (p *Progress) follows(stored *Progress) bool {
 
 // progress returns the zero value if none is stored.
 func (q *Queue) progress(ctx context.Context, namespace, id string) (p Progress, err error) {
-	stream, err := q.existing(ctx, outcomeStreams+namespace)
+	stream, err := q.Broker.Existing(ctx, outcomeStreams+namespace)
 	if err != nil {
 		return p, err
 	}

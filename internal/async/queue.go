@@ -14,10 +14,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/broker"
-	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/types"
 )
 
@@ -104,7 +103,7 @@ func (q *Queue) admit(ctx context.Context, call *Call) error {
 	case waiting >= q.MaxCalls:
 		return q.tooManyCalls(call)
 	case crowded && q.exceedsShare(waiting, call):
-		return fullf("the queued calls of namespace %q take over half of %s, the limit of --max-queue-size, and the rest is kept for functions with less queued than %q; try again later",
+		return httpapi.TooManyf("the queued calls of namespace %q take over half of %s, the limit of --max-queue-size, and the rest is kept for functions with less queued than %q; try again later",
 			call.Namespace, q.maxSizeText(), call.Function.Name)
 	}
 	return nil
@@ -125,23 +124,19 @@ func (q *Queue) push(ctx context.Context, call *Call) error {
 	case errors.Is(err, broker.ErrFull) && strings.Contains(err.Error(), "per subject"):
 		return q.tooManyCalls(call)
 	case errors.Is(err, broker.ErrFull):
-		return fullf("the queued calls of namespace %q have reached %s, the limit of --max-queue-size; try again later", call.Namespace, q.maxSizeText())
+		return httpapi.TooManyf("the queued calls of namespace %q have reached %s, the limit of --max-queue-size; try again later", call.Namespace, q.maxSizeText())
 	}
 	return err
 }
 
 func (q *Queue) tooManyCalls(call *Call) error {
-	return fullf("%d calls are already queued for function %q, the limit of --max-queued-calls; try again later", q.MaxCalls, call.Function.Name)
+	return httpapi.TooManyf("%d calls are already queued for function %q, the limit of --max-queued-calls; try again later", q.MaxCalls, call.Function.Name)
 }
 
 func (q *Queue) maxSize() int64 { return cmp.Or(q.MaxSize, 512<<20) }
 
 func (q *Queue) maxSizeText() string {
 	return resource.NewQuantity(q.maxSize(), resource.BinarySI).String()
-}
-
-func fullf(format string, args ...any) error {
-	return store.Errorf(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, format, args...)
 }
 
 // Size is the bytes in a call's target, headers and body.

@@ -49,7 +49,7 @@ func claimOne(t *testing.T, q *Queue, function string) (claim *Claim) {
 func awaitMessages(t *testing.T, q *Queue, streams string, want uint64) {
 	t.Helper()
 	testkit.Eventually(t, func() error {
-		stream, err := q.existing(t.Context(), streams+"team")
+		stream, err := q.Broker.Existing(t.Context(), streams+"team")
 		if err == nil && stream.CachedInfo().State.Msgs != want {
 			return fmt.Errorf("%s has %d messages, not %d", streams, stream.CachedInfo().State.Msgs, want)
 		}

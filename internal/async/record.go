@@ -140,7 +140,7 @@ func (q *Queue) put(ctx context.Context, config jetstream.StreamConfig, subject,
 
 // differs reports whether the message that a receipt names is certainly not one with this data.
 func (q *Queue) differs(ctx context.Context, receipt *jetstream.PubAck, data []byte) bool {
-	stream, err := q.existing(ctx, receipt.Stream)
+	stream, err := q.Broker.Existing(ctx, receipt.Stream)
 	if stream == nil || err != nil {
 		return false
 	}
@@ -154,7 +154,7 @@ func (q *Queue) discardParts(ctx context.Context, streamName string, parts []uin
 		return
 	}
 	ctx = context.WithoutCancel(ctx)
-	if stream, err := q.existing(ctx, streamName); stream != nil && err == nil {
+	if stream, err := q.Broker.Existing(ctx, streamName); stream != nil && err == nil {
 		_ = q.remove(ctx, stream, parts...) // Those that stay only take room.
 	}
 }
@@ -164,7 +164,7 @@ func (q *Queue) complete(ctx context.Context, streamName string, r *record) erro
 	if len(r.Parts) == 0 {
 		return r.unmarshalRequest(r.raw)
 	}
-	stream, err := q.existing(ctx, streamName)
+	stream, err := q.Broker.Existing(ctx, streamName)
 	if err != nil {
 		return err
 	} else if stream == nil {

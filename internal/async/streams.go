@@ -80,21 +80,6 @@ func checkNames(names ...string) error {
 	return nil
 }
 
-// existing returns nil for a stream that has not been needed yet.
-func (q *Queue) existing(ctx context.Context, name string) (jetstream.Stream, error) {
-	js, err := q.Broker.JetStream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stream, err := js.Stream(ctx, name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, q.Broker.Explain(err)
-	}
-	return stream, q.Broker.CheckFormat(stream.CachedInfo())
-}
-
 // last returns the newest message on the subjects, or nil.
 func (q *Queue) last(ctx context.Context, stream jetstream.Stream, subjects string) (*jetstream.RawStreamMsg, error) {
 	if stream == nil {

@@ -64,6 +64,21 @@ func (c *Client) Stream(ctx context.Context, config jetstream.StreamConfig) (jet
 	return stream, nil
 }
 
+// Existing returns one of the platform's streams, or nil if it has not been needed yet.
+func (c *Client) Existing(ctx context.Context, name string) (jetstream.Stream, error) {
+	js, err := c.JetStream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, c.Explain(err)
+	}
+	return stream, c.CheckFormat(stream.CachedInfo())
+}
+
 // CheckFormat refuses a stream that this release must not touch.
 func (c *Client) CheckFormat(stream *jetstream.StreamInfo) error {
 	if stored := stream.Config.Metadata[formatKey]; stored != format {

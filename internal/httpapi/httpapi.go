@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
+	"github.com/go-chi/chi/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -50,6 +52,20 @@ func Unavailablef(format string, args ...any) error {
 // NotFoundf is the error for a path that leads nowhere.
 func NotFoundf(format string, args ...any) error {
 	return store.Errorf(http.StatusNotFound, metav1.StatusReasonNotFound, format, args...)
+}
+
+// TooManyf is the error for a queue or a quota that has no room.
+func TooManyf(format string, args ...any) error {
+	return store.Errorf(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, format, args...)
+}
+
+// PathParam returns a parameter of a chi route, unescaped.
+func PathParam(r *http.Request, name string) string {
+	value := chi.URLParam(r, name)
+	if r.URL.RawPath != "" { // Then chi has matched that.
+		value, _ = url.PathUnescape(value) // The server has checked it.
+	}
+	return value
 }
 
 // WriteJSON sends a reply. It fails only before anything is sent.

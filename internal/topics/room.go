@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/depot"
+	"example.com/fission-bundle/internal/httpapi"
 )
 
 // Only the mqt role knows what the triggers still need, so a publisher that finds a topic full asks it.
@@ -51,7 +52,7 @@ func (t *Topics) askForRoom(ctx context.Context, conn *nats.Conn, name Name, byt
 }
 
 func (t *Topics) full(name Name, obstacle string) error {
-	return tooManyf("topic %q is full (%s, set by --max-topic-size): %s", name.Topic, depot.FormatSize(t.MaxSize), obstacle)
+	return httpapi.TooManyf("topic %q is full (%s, set by --max-topic-size): %s", name.Topic, depot.FormatSize(t.MaxSize), obstacle)
 }
 
 // ServeRoom answers publishers' requests for room until ctx ends.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
@@ -28,11 +27,7 @@ func (t *Topics) Mount(api chi.Router, log *slog.Logger) {
 }
 
 func nameIn(r *http.Request) Name {
-	topic := chi.URLParam(r, "topic")
-	if unescaped, err := url.PathUnescape(topic); err == nil && r.URL.RawPath != "" { // Then chi has matched that.
-		topic = unescaped
-	}
-	return Name{cmp.Or(r.URL.Query().Get("namespace"), metav1.NamespaceDefault), topic}
+	return Name{cmp.Or(r.URL.Query().Get("namespace"), metav1.NamespaceDefault), httpapi.PathParam(r, "topic")}
 }
 
 func (t *Topics) serveList(w http.ResponseWriter, r *http.Request) error {

@@ -4,7 +4,6 @@ package topics
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -135,7 +134,7 @@ func (t *Topics) admit(ctx context.Context, name Name) error {
 		return t.Broker.Explain(err)
 	}
 	if !exists && count >= MaxTopics {
-		return tooManyf("topic %q cannot be created: namespace %q has %d topics, the most that it may; see fission topic list, and remove one with fission topic delete",
+		return httpapi.TooManyf("topic %q cannot be created: namespace %q has %d topics, the most that it may; see fission topic list, and remove one with fission topic delete",
 			name.Topic, name.Namespace, MaxTopics)
 	}
 	t.admitted.Store(name, time.Now())
@@ -147,22 +146,11 @@ func (t *Topics) existing(ctx context.Context, name Name) (jetstream.Stream, err
 	if err := name.check(); err != nil {
 		return nil, err
 	}
-	js, err := t.Broker.JetStream(ctx)
-	if err != nil {
-		return nil, err
+	stream, err := t.Broker.Existing(ctx, name.stream())
+	if stream == nil && err == nil {
+		err = httpapi.NotFoundf("topic %q does not exist in namespace %q; its first message or trigger creates it", name.Topic, name.Namespace)
 	}
-	stream, err := js.Stream(ctx, name.stream())
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, httpapi.NotFoundf("topic %q does not exist in namespace %q; its first message or trigger creates it", name.Topic, name.Namespace)
-	}
-	if err != nil {
-		return nil, t.Broker.Explain(err)
-	}
-	return stream, t.Broker.CheckFormat(stream.CachedInfo())
-}
-
-func tooManyf(format string, args ...any) error {
-	return store.Errorf(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, format, args...)
+	return stream, err
 }
 
 func tooLargef(format string, args ...any) error {
