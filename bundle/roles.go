@@ -16,7 +16,6 @@ import (
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/datadir"
-	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/election"
 	"example.com/fission-bundle/internal/functionapi"
@@ -63,8 +62,6 @@ type bundle struct {
 	calls    *async.Queue
 	// routerListener is the URL of a router's internal listener, or empty if none is known.
 	routerListener string
-	courier        *delivery.Courier
-	triggers       []func(context.Context) error
 	// sandbox is nil until something needs it.
 	sandbox         *sandbox.Sandbox
 	poolManager     remote.PoolManager

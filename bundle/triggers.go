@@ -2,11 +2,14 @@ package bundle
 
 import (
 	"context"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/dispatcher"
+	"example.com/fission-bundle/triggers/kubewatcher"
+	"example.com/fission-bundle/triggers/mqt"
+	"example.com/fission-bundle/triggers/timer"
 )
 
 func (c *Config) runsTriggers() bool {
@@ -15,22 +18,18 @@ func (c *Config) runsTriggers() bool {
 
 // wireTriggers adds the roles that call functions by themselves. They are one stage, so that they
 // stop taking work together, and as soon as the bundle is told to stop.
-func (b *bundle) wireTriggers(ctx context.Context) error {
+func (b *bundle) wireTriggers(context.Context) error {
 	if !b.runsTriggers() {
 		return nil
 	}
-	b.courier = delivery.NewCourier(b.patience, b.routerListener, b.roleToken)
-	b.atExit(b.courier.Close)
-	for _, wire := range []func(context.Context) error{b.wireTimer, b.wireMessageQueueTriggers, b.wireDispatcher, b.wireKubeWatcher} {
-		if err := wire(ctx); err != nil {
-			return err
-		}
-	}
+	courier := delivery.NewCourier(b.patience, b.routerListener, b.roleToken)
+	b.atExit(courier.Close)
+	roles, err := b.triggerRoles(courier)
 	b.addInstant("triggers", func(ctx context.Context) error {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		group, ctx := errgroup.WithContext(ctx)
-		for _, run := range b.triggers {
+		for _, run := range roles {
 			group.Go(func() error { return run(ctx) })
 		}
 		select {
@@ -40,14 +39,28 @@ func (b *bundle) wireTriggers(ctx context.Context) error {
 		}
 		return group.Wait()
 	})
-	return nil
+	return err
 }
 
-func (b *bundle) addTrigger(name string, run func(context.Context) error) {
-	b.triggers = append(b.triggers, func(ctx context.Context) error {
-		if err := run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+func (b *bundle) triggerRoles(courier *delivery.Courier) (roles []func(context.Context) error, err error) {
+	if b.runs(Timer) {
+		roles = append(roles, timer.New(timer.Config{Mirror: b.mirror, Courier: courier, Client: b.client, Log: b.Log}).Run)
+	}
+	if b.runs(MessageQueueTriggers) {
+		roles = append(roles, mqt.New(mqt.Config{
+			Mirror: b.mirror, Courier: courier, Client: b.client, Broker: b.broker, Topics: b.topics, DeadLetters: b.calls, Log: b.Log,
+		}).Run, dispatcher.New(dispatcher.Config{
+			Mirror: b.mirror, Courier: courier, Client: b.client, Queue: b.calls, Topics: b.topics, Log: b.Log,
+		}).Run)
+	}
+	if b.runs(KubeWatcher) {
+		config := kubewatcher.Config{
+			Mirror: b.mirror, Courier: courier, Client: b.client, Cluster: b.cluster, Broker: b.broker, DeadLetters: b.calls, Log: b.Log,
 		}
-		return nil
-	})
+		if b.cluster != nil {
+			config.Campaign, err = b.campaignFor(kubeWatcherLease)
+		}
+		roles = append(roles, kubewatcher.New(config).Run)
+	}
+	return roles, err
 }

@@ -1,5 +1,4 @@
-// Package dispatcher makes the queued calls, as part of the mqt role. Package bundle wires
-// it up; other programs have no use for it.
+// Package dispatcher makes the queued calls, as part of the mqt role.
 package dispatcher
 
 import (
