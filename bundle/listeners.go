@@ -27,7 +27,9 @@ func (b *bundle) listen(name, address string, handler http.Handler, early <-chan
 		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", name, err, name)
 	}
 	b.atExit(func() { listener.Close() })
-	b.addInstant(name+" listener", func(ctx context.Context) error { return b.serve(ctx, name, listener, handler, early) })
+	b.addInstant(name+" listener", func(ctx context.Context) error {
+		return b.serve(ctx, name, listener.(*net.TCPListener), handler, early)
+	})
 
 	bound := listener.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
@@ -38,7 +40,7 @@ func (b *bundle) listen(name, address string, handler http.Handler, early <-chan
 }
 
 // serve lets the requests in flight finish when it closes, for as long as the bundle's patience lasts.
-func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, early <-chan struct{}) error {
+func (b *bundle) serve(ctx context.Context, name string, listener *net.TCPListener, handler http.Handler, early <-chan struct{}) error {
 	// Shutdown does not know of upgraded connections. They end with this context.
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
@@ -50,7 +52,7 @@ func (b *bundle) serve(ctx context.Context, name string, listener net.Listener, 
 		ErrorLog:          slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- serveLingering(b.patience, server, listener) }()
 	select {
 	case err := <-failed:
 		return err
