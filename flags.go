@@ -83,7 +83,7 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
 		&cli.BoolFlag{Hidden: true, Name: absentRole},
 	}
-	return slices.Concat(all, storageFlags(), queueFlags())
+	return slices.Concat(all, storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
 }
 
 func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
@@ -120,6 +120,12 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 		return config, err
 	}
 	if config.Queues, err = queuesFrom(command); err != nil {
+		return config, err
+	}
+	if config.Logs, err = logsFrom(command, getenv); err != nil {
+		return config, err
+	}
+	if config.NodeLogs, err = nodeLogsFrom(command); err != nil {
 		return config, err
 	}
 	if config.Kubernetes, err = kubernetesFrom(command, getenv); err != nil {

@@ -21,8 +21,10 @@ func Run(ctx context.Context, config Config) error {
 	wiring := []func(context.Context) error{
 		b.wireStore,
 		b.wireInternalListener,
+		b.wireMetrics,
 		b.wireMirror,
 		b.wireStorage,
+		b.wireLogs,
 		b.wireBroker,
 		b.wireRouterListener,
 		b.wirePoolManager,
@@ -34,6 +36,8 @@ func Run(ctx context.Context, config Config) error {
 	}
 	if b.runs(Fetcher) {
 		wiring = []func(context.Context) error{b.wireFetcher}
+	} else if b.runs(Logger) {
+		wiring = b.loggerWiring()
 	}
 	for _, wire := range wiring {
 		if err := wire(ctx); err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -36,6 +37,8 @@ const (
 	KubeWatcher Role = "kubewatcher"
 	// Fetcher is the sidecar of a function's pod. It runs alone, and only when named.
 	Fetcher Role = "fetcher"
+	// Logger follows the container logs of one node. It runs alone, and only when named.
+	Logger Role = "logger"
 )
 
 // Config says which roles to run, and how. Only DataDir has no default.
@@ -71,6 +74,10 @@ type Config struct {
 	Archives Archives
 	// Queues says where topics and asynchronous calls are kept, and bounds them.
 	Queues Queues
+	// Logs says where the storage role keeps what functions print, and for how long.
+	Logs Logs
+	// NodeLogs says where the logger finds that.
+	NodeLogs NodeLogs
 
 	// Node, Python and Go name those programs, by default node, python3 and go.
 	Node, Python, Go string
@@ -102,10 +109,12 @@ type Config struct {
 	// Log receives the platform's own messages, and FunctionOutput what functions print. Nil discards.
 	Log            *slog.Logger
 	FunctionOutput io.Writer
+	// TracerProvider receives the spans of calls. Nil turns tracing off.
+	TracerProvider trace.TracerProvider
 }
 
 func (c *Config) runs(role Role) bool {
-	return len(c.Roles) == 0 && role != Fetcher || slices.Contains(c.Roles, role)
+	return len(c.Roles) == 0 && role != Fetcher && role != Logger || slices.Contains(c.Roles, role)
 }
 
 // ownsDataDir reports whether the process keeps the store or a token there, and announces itself there.

@@ -4,31 +4,27 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/election"
-	"example.com/fission-bundle/internal/functionapi"
-	"example.com/fission-bundle/internal/ingress"
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/remote"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/topics"
-	"example.com/fission-bundle/internal/wire"
-	"example.com/fission-bundle/router"
+	"example.com/fission-bundle/internal/tracing"
 )
 
 // bundle is the roles of one process while they are wired together. Each wire method adds stages,
@@ -60,6 +56,10 @@ type bundle struct {
 	broker   *broker.Client
 	topics   *topics.Topics
 	calls    *async.Queue
+	// logs is nil if no storage role is known, and tracer if tracing is off.
+	logs    logs.Service
+	tracer  *tracing.Tracer
+	metrics *prometheus.Registry
 	// routerListener is the URL of a router's internal listener, or empty if none is known.
 	routerListener string
 	// sandbox is nil until something needs it.
@@ -75,7 +75,7 @@ type bundle struct {
 }
 
 func newBundle(config Config) *bundle {
-	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir),
+	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir), tracer: tracing.New(config.TracerProvider), metrics: prometheus.NewRegistry(),
 		leaving: make(chan struct{}), stopping: make(chan struct{}), serving: make(chan struct{})}
 	b.patience, b.endPatience = context.WithCancel(context.Background())
 	b.atExit(b.endPatience)
@@ -106,72 +106,6 @@ func (b *bundle) wireMirror(context.Context) error {
 	b.mirror = mirror.New(b.client, b.Log, cmp.Or(b.Kubernetes, &Kubernetes{}).Namespaces...)
 	b.addInstant("mirror", b.mirror.Run)
 	return nil
-}
-
-func (b *bundle) wireRouterListener(context.Context) error {
-	if b.runs(Router) {
-		b.routerListener = b.urls.internal
-		return nil
-	}
-	listener, err := b.clientOf("--router-url", b.RouterURL)
-	var address *url.URL
-	if listener != nil {
-		b.routerListener = listener.URL()
-		address, err = url.Parse(listener.URL())
-	}
-	b.invoke = remote.RouterAt(address, b.roleToken, b.Log)
-	return err
-}
-
-func (b *bundle) wireRouter(context.Context) error {
-	if !b.runs(Router) {
-		return nil
-	}
-	config := router.Config{
-		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
-		Calls: b.calls, Topics: b.topics, Key: b.roleToken,
-	}
-	if b.cluster != nil && b.Kubernetes.RouterService != "" {
-		config.Ingresses = ingress.New(ingress.Config{Cluster: b.cluster, Client: b.client, Service: b.Kubernetes.RouterService, Log: b.Log})
-	}
-	r := router.New(config)
-	b.addInstant("router", r.Run)
-	b.routerReady = r.Ready()
-	b.invoke = http.HandlerFunc(r.ServeInternal)
-
-	// The internal listener goes down last, for its probes. Its calls must end before the router does.
-	// Functions' own calls end last, since the others may be waiting for them.
-	calls, peers := &gate{next: b.invoke, log: b.Log}, &gate{next: http.HandlerFunc(r.ServeFunctions), log: b.Log}
-	b.addInstant("internal calls", func(ctx context.Context) error {
-		<-ctx.Done()
-		calls.drain(b.patience)
-		peers.drain(b.patience)
-		return nil
-	})
-	b.internal.Handle(wire.InvokePath+"/*", calls)
-	b.internal.Handle(wire.FunctionPath+"/*", calls)
-	b.open.Handle(functionapi.Path+"/*", peers)
-
-	// It drains beside the apiserver's listener, not after it: they share one time limit.
-	var err error
-	b.urls.router, err = b.listen("router", b.RouterAddr, http.HandlerFunc(r.ServePublic), b.stopping)
-	return err
-}
-
-func (b *bundle) wireAPIServer(context.Context) (err error) {
-	if b.runs(APIServer) {
-		routerURL := b.urls.router
-		if b.cluster != nil && b.Kubernetes.Kubeconfig == "" { // A pod's address is of no use to callers.
-			routerURL = ""
-		}
-		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
-			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
-			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
-			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
-			Stopping: b.stopping, Log: b.Log,
-		}), nil)
-	}
-	return err
 }
 
 // wireAnnouncement adds the last stage, which tells the world that the bundle is serving.

@@ -47,6 +47,12 @@ func (d Dir) Archives() string { return d.file("archives") }
 // Queues is the directory of the storage role's message broker.
 func (d Dir) Queues() string { return d.file("queues") }
 
+// Logs is the directory of the storage role's log store.
+func (d Dir) Logs() string { return d.file("logs") }
+
+// LockLogs makes this process the owner of that directory.
+func (d Dir) LockLogs() (unlock func(), err error) { return d.lock("logs.lock") }
+
 // LockQueues makes this process the owner of that directory.
 func (d Dir) LockQueues() (unlock func(), err error) { return d.lock("queues.lock") }
 

@@ -1,0 +1,26 @@
+package bundle
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/go-chi/chi/v5"
+
+	"example.com/fission-bundle/apiserver"
+)
+
+func (b *bundle) wireAPIServer(context.Context) (err error) {
+	if b.runs(APIServer) {
+		routerURL := b.urls.router
+		if b.cluster != nil && b.Kubernetes.Kubeconfig == "" { // A pod's address is of no use to callers.
+			routerURL = ""
+		}
+		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
+			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
+			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
+			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
+			Stopping: b.stopping, Log: b.Log,
+		}), nil)
+	}
+	return err
+}

@@ -1,0 +1,5 @@
+package main
+
+import "github.com/urfave/cli/v3"
+
+func telemetryFlags() []cli.Flag { return nil } // STUB
