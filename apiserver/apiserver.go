@@ -37,6 +37,8 @@ type Config struct {
 	Tokens      []string
 	PoolManager poolManager
 	Archives    archiveStore
+	// Logs is nil if no storage role is known.
+	Logs logStore
 	// Queues add the routes of topics, asynchronous calls and dead letters.
 	Queues      []func(chi.Router, *slog.Logger)
 	CheckBroker func(context.Context) wire.Check
@@ -71,6 +73,7 @@ func New(config Config) http.Handler {
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
 	s.mountArchives(api)
+	s.mountLogs(api)
 	for _, mount := range s.Queues {
 		mount(api, s.Log)
 	}

@@ -43,7 +43,7 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) checks(w http.ResponseWriter, r *http.Request) error {
-	parts := []func(context.Context) []wire.Check{s.storeChecks, s.archiveChecks, s.brokerChecks, s.poolManagerChecks, s.triggerChecks}
+	parts := []func(context.Context) []wire.Check{s.storeChecks, s.archiveChecks, s.brokerChecks, s.logChecks, s.poolManagerChecks, s.triggerChecks}
 	checks := make([][]wire.Check, len(parts))
 	var asking sync.WaitGroup // Each part that is away takes seconds to say so.
 	for i, part := range parts {

@@ -17,7 +17,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 		}
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
-			PoolManager: b.poolManager, Archives: b.archives, Invoke: b.invoke, RouterURL: routerURL,
+			PoolManager: b.poolManager, Archives: b.archives, Logs: b.logs, Invoke: b.invoke, RouterURL: routerURL,
 			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
 			Stopping: b.stopping, Log: b.Log,
 		}), nil)

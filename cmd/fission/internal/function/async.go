@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/urfave/cli/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -166,7 +164,7 @@ func invocationFields(result wire.Invocation) (fields output.Fields) {
 	moment("Updated", result.UpdatedAt)
 	moment("Next attempt", result.NextAttemptAt)
 	fields.Add("Reason", result.Reason)
-	fields.Add("Error", printable(result.Error))
+	fields.Add("Error", output.Printable(result.Error))
 	if result.Reply != nil {
 		fields.Add("Status", result.Reply.Status)
 		fields.Add("Reply", contentText(result.Reply.Content))
@@ -175,7 +173,7 @@ func invocationFields(result wire.Invocation) (fields output.Fields) {
 }
 
 func contentText(content wire.Content) string {
-	text := printable(content.Text)
+	text := output.Printable(content.Text)
 	if content.Binary != nil {
 		text = fmt.Sprintf("(%d bytes that are not text; -o json has them in base64)", len(content.Binary))
 	}
@@ -183,14 +181,4 @@ func contentText(content wire.Content) string {
 		text += "\n(the rest was not kept)"
 	}
 	return text
-}
-
-// printable keeps a caller's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }

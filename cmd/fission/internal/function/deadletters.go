@@ -101,7 +101,7 @@ func listLetters(ctx context.Context, call *command.Call) error {
 		defer call.Warnf("there are more than %d dead letters; raise --limit, or choose a function with --name", limit)
 	}
 	columns := []output.Column[wire.DeadLetter]{
-		output.Col("ID", func(l wire.DeadLetter) any { return printable(l.ID) }),
+		output.Col("ID", func(l wire.DeadLetter) any { return output.Printable(l.ID) }),
 		output.Col("FUNCTION", func(l wire.DeadLetter) any { return l.Function }),
 		output.Col("ORIGIN", func(l wire.DeadLetter) any { return l.Origin }),
 		output.Col("REASON", func(l wire.DeadLetter) any { return l.Reason }),
@@ -109,7 +109,7 @@ func listLetters(ctx context.Context, call *command.Call) error {
 		output.Col("AGE", func(l wire.DeadLetter) any { return output.Age(l.UpdatedAt) }),
 	}
 	if call.Flags.String("output") == "wide" {
-		columns = append(columns, output.Col("ERROR", func(l wire.DeadLetter) any { return printable(l.Error) }))
+		columns = append(columns, output.Col("ERROR", func(l wire.DeadLetter) any { return output.Printable(l.Error) }))
 	}
 	return resource.Show(call, letters, func() error { return output.Table(call.Out, columns, letters) })
 }
@@ -124,8 +124,8 @@ func showLetter(ctx context.Context, call *command.Call) error {
 		fields.Add("Origin", letter.Origin)
 		fields.Add("For topic", letter.Topic)
 		if request := letter.Request; request != nil {
-			fields.Add("Request", printable(request.Method+" "+request.Target))
-			fields.Add("Headers", printable(output.Join(slices.Sorted(maps.Keys(request.Header)), "\n", func(name string) string {
+			fields.Add("Request", output.Printable(request.Method+" "+request.Target))
+			fields.Add("Headers", output.Printable(output.Join(slices.Sorted(maps.Keys(request.Header)), "\n", func(name string) string {
 				return output.Join(request.Header[name], "\n", func(value string) string { return name + ": " + value })
 			})))
 			fields.Add("Body", contentText(request.Content))

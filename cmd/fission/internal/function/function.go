@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/logs"
 	"example.com/fission-bundle/cmd/fission/internal/packages"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/route"
@@ -21,7 +22,7 @@ func Commands() command.Command {
 		Summary: "Manage functions, and call them",
 		Objects: resource.Names[*types.Function],
 		Unsupported: []string{
-			"log logs", "run-local runl", "publish", "versions", "rollback", "gc-versions", "state", "tools",
+			"run-local runl", "publish", "versions", "rollback", "gc-versions", "state", "tools",
 		},
 		Verbs: []command.Command{{
 			Names:   "create",
@@ -66,7 +67,7 @@ func Commands() command.Command {
 			},
 			Flags: append([]cli.Flag{name()}, invocationFlags()...),
 			Run:   invoke,
-		}, resultVerb(), deadLetterVerbs(), {
+		}, logs.Verb(), resultVerb(), deadLetterVerbs(), {
 			Names:    "get",
 			Summary:  "Print a function's code",
 			Examples: []string{"fission fn get --name hello > hello.js"},

@@ -2,7 +2,6 @@ package function
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,20 +11,10 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v3"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
-	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
-	"example.com/fission-bundle/types"
-)
-
-const (
-	// maxDiagnosis bounds how much of a failed call's reply is shown.
-	maxDiagnosis = 1 << 20
-	// obituaryDelay is how long the cause of a crash gets to reach the function's status.
-	obituaryDelay = time.Second
 )
 
 func invocationFlags() []cli.Flag {
@@ -72,13 +61,14 @@ func invoke(ctx context.Context, call *command.Call) error {
 
 // relay makes the call, and prints the reply's body as it arrives.
 func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) error {
+	began := time.Now()
 	reply, err := call.Platform.Invoke(ctx, invocation)
 	if err != nil {
 		return err
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusBadRequest {
-		return diagnose(ctx, call, reply)
+		return diagnose(ctx, call, reply, began)
 	}
 	if call.Flags.Bool("async") {
 		return printAccepted(call, reply)
@@ -90,38 +80,6 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 		call.Hintf("%s, Location: %s", reply.Status, location)
 	}
 	return nil
-}
-
-// diagnose tells a failure that the platform reports from an error status of the function's own.
-func diagnose(ctx context.Context, call *command.Call, reply *http.Response) error {
-	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxDiagnosis)) // The status alone is still worth reporting.
-	verdict := fmt.Sprintf("answered %s (request %s)", reply.Status, reply.Header.Get(types.HeaderRequestID))
-	detail := string(body)
-	if component := reply.Header.Get(types.HeaderComponent); component != "" {
-		var failure types.InvocationError
-		if json.Unmarshal(body, &failure) == nil { // The reply to HEAD has no body.
-			component, detail = component+": "+failure.Reason, failure.Message
-		}
-		if failure.Reason == "function_error" {
-			detail += "\n" + memoryKill(ctx, call)
-		}
-		verdict = fmt.Sprintf("failed with %s (%s; request %s)", reply.Status, component, reply.Header.Get(types.HeaderRequestID))
-	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("function %q %s\n%s", call.Name(), verdict, detail)))
-}
-
-// memoryKill is what the function's status says of a kill for its use of memory, if anything.
-func memoryKill(ctx context.Context, call *command.Call) string {
-	for deadline := time.Now().Add(obituaryDelay); time.Now().Before(deadline); time.Sleep(obituaryDelay / 20) {
-		fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
-		if err != nil {
-			break
-		}
-		if health := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionInstancesHealthy); health != nil && health.Reason == types.ReasonOOMKilled {
-			return "Its status says that " + health.Message
-		}
-	}
-	return ""
 }
 
 func parseHeaders(lines []string) (http.Header, error) {

@@ -48,7 +48,7 @@ func peek(ctx context.Context, call *command.Call) error {
 	columns := []output.Column[wire.TopicMessage]{
 		output.Col("SEQUENCE", func(m wire.TopicMessage) any { return m.Sequence }),
 		output.Col("TIME", func(m wire.TopicMessage) any { return m.Time.UTC().Format(time.RFC3339) }),
-		output.Col("CONTENT_TYPE", func(m wire.TopicMessage) any { return printable(m.Header.Get("Content-Type")) }),
+		output.Col("CONTENT_TYPE", func(m wire.TopicMessage) any { return output.OneLine(m.Header.Get("Content-Type")) }),
 		output.Col("DATA", func(m wire.TopicMessage) any { return preview(m.Body, whole) }),
 	}
 	if slices.ContainsFunc(messages, func(m wire.TopicMessage) bool { return failure(m) != "" }) {
@@ -58,7 +58,7 @@ func peek(ctx context.Context, call *command.Call) error {
 }
 
 func failure(message wire.TopicMessage) string {
-	return printable(message.Header.Get(wire.HeaderFailedReason))
+	return output.OneLine(message.Header.Get(wire.HeaderFailedReason))
 }
 
 func preview(body []byte, whole bool) string {
@@ -67,20 +67,7 @@ func preview(body []byte, whole bool) string {
 	}
 	text := []rune(strings.TrimRight(string(body), "\r\n"))
 	if len(text) > longestPreview && !whole {
-		return printable(string(text[:longestPreview])) + "..."
+		return output.OneLine(string(text[:longestPreview])) + "..."
 	}
-	return printable(string(text))
-}
-
-// printable escapes what a terminal would act on.
-func printable(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			escaped.WriteRune(r)
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return escaped.String()
+	return output.OneLine(string(text))
 }
