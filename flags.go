@@ -14,9 +14,6 @@ import (
 	"example.com/fission-bundle/internal/sidecar"
 )
 
-// absentRole has a flag, so that naming it gets an answer, but is not in this version.
-const absentRole = "logger"
-
 func positive(n int) error {
 	if n < 1 {
 		return errors.New("must be at least 1")
@@ -81,7 +78,6 @@ func flags(getenv func(string) string) []cli.Flag {
 
 		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
-		&cli.BoolFlag{Hidden: true, Name: absentRole},
 	}
 	return slices.Concat(all, storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
 }
@@ -133,16 +129,11 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 	}
 	for _, role := range []bundle.Role{
 		bundle.APIServer, bundle.Router, bundle.PoolManager, bundle.BuilderManager, bundle.Storage,
-		bundle.Timer, bundle.MessageQueueTriggers, bundle.KubeWatcher, bundle.Fetcher,
+		bundle.Timer, bundle.MessageQueueTriggers, bundle.KubeWatcher, bundle.Fetcher, bundle.Logger,
 	} {
 		if command.Bool(string(role)) {
 			config.Roles = append(config.Roles, role)
 		}
-	}
-	if command.Bool(absentRole) && config.Roles == nil {
-		return config, fmt.Errorf("--%s is not supported by this version; for its roles, see: fission-bundle --help", absentRole)
-	} else if command.Bool(absentRole) {
-		log.Warn("this version does not have a role that was named; running the others", "role", absentRole)
 	}
 	for _, text := range command.StringSlice("trusted-proxies") {
 		proxies, err := parseRange(text)

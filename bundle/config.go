@@ -37,7 +37,7 @@ const (
 	KubeWatcher Role = "kubewatcher"
 	// Fetcher is the sidecar of a function's pod. It runs alone, and only when named.
 	Fetcher Role = "fetcher"
-	// Logger follows the container logs of one node. It runs alone, and only when named.
+	// Logger follows the container logs of one node. It runs only when named.
 	Logger Role = "logger"
 )
 
@@ -156,8 +156,17 @@ func (c *Config) check() error {
 		refuse(len(c.Roles) > 1, "--fetcher runs alone, in a function's pod; leave it out")
 		return errors.Join(faults...)
 	}
+	if c.runsOnlyLogger() {
+		refuse(c.StorageURL == "", "the logger sends lines to the storage role; give --storage-url")
+		refuse(c.TokenFile == "", "the logger needs the roles' credential; give --token-file")
+		refuse(c.DataDir == "", "there is no home directory to keep the logger's checkpoints in; give --data-dir")
+		return errors.Join(faults...)
+	}
+	refuse(c.NodeLogs.Dir != "" && !c.runs(Logger), "--pod-log-dir is for the logger role; add --logger, or leave it out")
+	refuse(c.NodeLogs.Uncollected && (c.Kubernetes == nil || !c.runs(PoolManager) || c.runs(Logger)),
+		"--no-logger is for the pool manager of a cluster that has no logger; leave it out")
 	for _, role := range c.Roles {
-		refuse(!slices.Contains([]Role{APIServer, Router, PoolManager, BuilderManager, Storage, Timer, MessageQueueTriggers, KubeWatcher}, role), "there is no role %q", role)
+		refuse(!slices.Contains([]Role{APIServer, Router, PoolManager, BuilderManager, Storage, Timer, MessageQueueTriggers, KubeWatcher, Logger}, role), "there is no role %q", role)
 	}
 	if k := c.Kubernetes; k == nil {
 		refuse(!c.runs(APIServer) && c.APIServerURL == "", "these roles read resources from an apiserver; add --apiserver, or give --apiserver-url")
