@@ -66,7 +66,7 @@ func (s *server) functionLogs(w http.ResponseWriter, r *http.Request) error {
 		case <-ctx.Done():
 		}
 	}()
-	page, err := s.Logs.Read(ctx, request.LogQuery)
+	page, err := s.readLogs(ctx, request.LogQuery)
 	if err != nil && ctx.Err() != nil {
 		return httpapi.Unavailablef("the apiserver is stopping")
 	} else if err != nil {
@@ -121,7 +121,7 @@ func (s *server) plainLogs(w http.ResponseWriter, r *http.Request) error {
 // eachLogLine yields the lines that are stored now, until it is told to stop.
 func (s *server) eachLogLine(ctx context.Context, query wire.LogQuery, yield func(wire.LogLine) bool) error {
 	for {
-		page, err := s.Logs.Read(ctx, query)
+		page, err := s.readLogs(ctx, query)
 		if err != nil {
 			return err
 		}

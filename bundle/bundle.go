@@ -25,6 +25,7 @@ func Run(ctx context.Context, config Config) error {
 		b.wireMirror,
 		b.wireStorage,
 		b.wireLogs,
+		b.wireLogger,
 		b.wireBroker,
 		b.wireRouterListener,
 		b.wirePoolManager,
@@ -36,7 +37,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	if b.runs(Fetcher) {
 		wiring = []func(context.Context) error{b.wireFetcher}
-	} else if b.runs(Logger) {
+	} else if b.runsOnlyLogger() {
 		wiring = b.loggerWiring()
 	}
 	for _, wire := range wiring {

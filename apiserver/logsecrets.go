@@ -1,0 +1,54 @@
+package apiserver
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"example.com/fission-bundle/internal/configure"
+	"example.com/fission-bundle/internal/redact"
+	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
+)
+
+// readLogs returns a page without the function's secrets. A process's lines have lost them before
+// they were stored, but the logger, which reads those of pods, is trusted with none.
+func (s *server) readLogs(ctx context.Context, query wire.LogQuery) (wire.LogPage, error) {
+	page, err := s.Logs.Read(ctx, query)
+	if err != nil || !slices.ContainsFunc(page.Lines, func(line wire.LogLine) bool { return line.Container != "" }) {
+		return page, err
+	}
+	secrets, err := s.secretsOf(ctx, page.Lines[0].Namespace, page.Lines[0].Function)
+	if err != nil {
+		return wire.LogPage{}, err
+	}
+	for i := range page.Lines {
+		page.Lines[i].Message = redact.Line(page.Lines[i].Message, secrets)
+	}
+	return page, nil
+}
+
+// secretsOf returns the values that a function would now get from secrets.
+func (s *server) secretsOf(ctx context.Context, namespace, name string) ([]string, error) {
+	fn, err := s.Client.Functions(namespace).Get(ctx, name)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	uses := configure.FunctionUses(fn)
+	var env *types.Environment
+	if name := fn.Spec.Environment.Name; name != "" {
+		if found, err := s.Client.Environments(namespace).Get(ctx, name); err == nil {
+			env, uses = found, append(uses, configure.EnvironmentUses(found)...)
+		} else if !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	sources, err := configure.Read(ctx, s.Client, uses)
+	if err != nil {
+		return nil, err
+	}
+	return sources.Function(fn, env).Sensitive, nil
+}
