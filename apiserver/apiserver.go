@@ -28,6 +28,7 @@ type poolManager interface {
 	Sync(context.Context, mirror.Change) error
 	Instances(context.Context, wire.InstanceFilter) ([]wire.Instance, error)
 	Checks(context.Context) ([]wire.Check, error)
+	Traffic(context.Context, wire.TrafficQuery) (wire.Traffic, error)
 }
 
 // Config is what the apiserver needs.
@@ -70,6 +71,7 @@ func New(config Config) http.Handler {
 	api.Get("/", s.handle(s.info))
 	api.Get("/v2/checks", s.handle(s.checks))
 	api.Get("/v2/instances", s.handle(s.instances))
+	api.Get(wire.TrafficPath, s.handle(s.traffic))
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
 	s.mountArchives(api)

@@ -65,6 +65,10 @@ func (f fakePoolManager) Instances(_ context.Context, of wire.InstanceFilter) ([
 	return []wire.Instance{{Name: "one", Namespace: of.Namespace, Environment: of.Environment, Function: of.Function}}, f.err
 }
 
+func (f fakePoolManager) Traffic(_ context.Context, of wire.TrafficQuery) (wire.Traffic, error) {
+	return wire.Traffic{StepSeconds: int(of.Window.Seconds()), Functions: []wire.FunctionTraffic{{Namespace: of.Namespace, Name: of.Function}}}, f.err
+}
+
 // open sends a request such as "GET /v2/functions". Headers are names and values in turn.
 func (a *api) open(line, body string, headers ...string) *http.Response {
 	a.t.Helper()

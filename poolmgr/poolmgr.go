@@ -19,6 +19,7 @@ import (
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/types"
 )
 
@@ -87,6 +88,8 @@ type Manager struct {
 	starting, stalled int
 	routers           map[string]*router
 	surveyed          time.Time
+	// history begins anew with each term of office.
+	history *traffic.History
 	// serial numbers leases and syncs. It starts at random, to be apart from other managers'.
 	serial uint64
 }
@@ -111,6 +114,7 @@ func New(config Config) *Manager {
 		hungry:        sets.New[*function](),
 		instances:     sets.New[*instance](),
 		routers:       map[string]*router{},
+		history:       traffic.NewHistory(time.Now()),
 	}
 	m.status = newReporters(m)
 	mirror.Follow(m.view, func(key mirror.Key, env *types.Environment) { m.event(func() { m.applyEnvironment(key, env) }) })
@@ -141,7 +145,7 @@ func (m *Manager) Run(ctx context.Context, ready func()) error {
 func (m *Manager) manage(ctx context.Context, first func()) {
 	m.status.start(ctx, &m.tasks)
 	m.event(func() {
-		m.life = ctx
+		m.life, m.history = ctx, traffic.NewHistory(time.Now())
 		first()
 		for key, p := range m.pools {
 			m.status.environments.Review(key)

@@ -111,6 +111,7 @@ func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 func (m *Manager) forget(fn *function) {
 	delete(m.functions, fn.key)
 	delete(m.byUID, fn.object.UID)
+	m.history.Forget(fn.object.UID)
 	m.active.Delete(fn)
 	m.hungry.Delete(fn)
 	fn.deleted = true

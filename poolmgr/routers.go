@@ -143,6 +143,8 @@ func (m *Manager) handle(r *router, message lease.Message) {
 			}
 		}
 		m.evict()
+	case message.Traffic != nil:
+		m.count(r, message.Traffic)
 	case message.Applied != nil:
 		if confirmed := r.syncs[message.Applied.Serial]; confirmed != nil {
 			close(confirmed)

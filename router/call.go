@@ -28,6 +28,7 @@ type call struct {
 	internal bool
 	// replayed is set for an internal call that was queued by a router.
 	replayed bool
+	account
 }
 
 func newCall(w http.ResponseWriter, r *http.Request) *call {
@@ -60,6 +61,7 @@ func (c *call) isDelivery() bool { return c.internal && c.r.Header[wire.HeaderDe
 
 // fail answers in the function's place.
 func (c *call) fail(status int, component, reason, message string) {
+	c.notePlatformReply(status, reason)
 	c.w.Header().Set(types.HeaderComponent, component)
 	if status == http.StatusTooManyRequests {
 		c.w.Header().Set("Retry-After", "1")

@@ -52,6 +52,7 @@ func (r *Router) enqueue(c *call, fn *types.Function) {
 	}
 	switch err := r.config.Calls.Enqueue(context.WithoutCancel(c.r.Context()), queued); {
 	case err == nil:
+		c.meter, c.outcome.Status = nil, http.StatusAccepted // It counts when it runs.
 		c.w.Header().Set(wire.HeaderInvocationID, queued.ID)
 		_ = httpapi.WriteJSON(c.w, http.StatusAccepted, wire.Accepted{ID: queued.ID}) // Strings always encode.
 	case apierrors.IsTooManyRequests(err):

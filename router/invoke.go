@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/router/internal/slots"
 	"example.com/fission-bundle/types"
@@ -25,11 +27,14 @@ const (
 
 // invoke takes a call to the function that a reference resolves to.
 func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference) {
+	c.began = time.Now()
+	defer c.settle()
 	fn, problem := r.resolver.Resolve(namespace, ref)
 	if problem != nil {
 		c.fail(http.StatusNotFound, "router", "function_not_found", problem.Message)
 		return
 	}
+	c.meter = r.meters.Of(fn)
 	if queued, err := c.asksForQueue(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "invalid_request", err.Error())
 		return
@@ -118,6 +123,9 @@ func (r *Router) reportNoSlot(c *call, fn *types.Function, err error) {
 
 // report tells the caller of an attempt that failed.
 func report(c *call, fn *types.Function, result proxy.Result) {
+	if result.Begun {
+		c.noteFunctionReply(result)
+	}
 	switch {
 	case result.Outcome == proxy.Answered:
 	case result.Begun:
@@ -129,9 +137,17 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body stalled or was malformed")
 	case result.Outcome == proxy.Unreached:
 		c.fail(http.StatusBadGateway, "function", "connection_refused", fmt.Sprintf(
-			"instances of function %q keep ending before they take a request; the pool manager's log says why", fn.Name))
+			"instances of function %q keep ending before they take a request; see: %s", fn.Name, logsCommand(fn)))
 	default:
 		c.fail(http.StatusBadGateway, "function", "function_error", fmt.Sprintf(
-			"an instance of function %q crashed or hung up before it had answered; the pool manager's log says why", fn.Name))
+			"an instance of function %q crashed or hung up before it had answered; see: %s", fn.Name, logsCommand(fn)))
 	}
+}
+
+func logsCommand(fn *types.Function) string {
+	command := "fission fn logs --name " + fn.Name
+	if fn.Namespace != metav1.NamespaceDefault {
+		command += " --namespace " + fn.Namespace
+	}
+	return command
 }

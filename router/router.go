@@ -16,6 +16,7 @@ import (
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
+	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/router/internal/slots"
 	"example.com/fission-bundle/types"
@@ -57,6 +58,7 @@ type Router struct {
 	resolver resolver.Resolver
 	bank     *slots.Bank
 	proxy    proxy.Proxy
+	meters   traffic.Meters
 	// ready is closed once the router has read all resources and reached the pool manager.
 	ready chan struct{}
 }
@@ -66,9 +68,10 @@ func New(config Config) *Router {
 	r := &Router{
 		config: config,
 		view:   config.Mirror.View(),
-		bank:   slots.NewBank(rand.Text()[:12], config.QueueDepth),
 		ready:  make(chan struct{}),
 	}
+	r.meters.Exists = r.isCurrent
+	r.bank = slots.NewBank(rand.Text()[:12], config.QueueDepth, &r.meters)
 	r.triggers = newTriggers(config.Mirror, &r.resolver, config.Ingresses)
 	mirror.Follow(r.view, r.applyFunction)
 	mirror.Follow(r.view, r.triggers.apply)
@@ -82,10 +85,17 @@ func (r *Router) applyFunction(key mirror.Key, fn *types.Function) {
 	old := r.resolver.Set(key, fn)
 	if old != nil && (fn == nil || fn.UID != old.UID) {
 		r.bank.Forget(old.UID)
+		r.meters.Forget(old)
 	}
 	if old == nil || fn == nil {
 		r.triggers.reviewCallersOf(key)
 	}
+}
+
+// isCurrent reports whether a function has not been deleted, or made again under its name.
+func (r *Router) isCurrent(fn *types.Function) bool {
+	current, problem := r.resolver.Resolve(fn.Namespace, &types.FunctionReference{Name: fn.Name})
+	return problem == nil && current.UID == fn.UID
 }
 
 // Run keeps the router in touch with the pool manager until ctx ends, and then gives up its leases:
@@ -97,6 +107,7 @@ func (r *Router) Run(ctx context.Context) error {
 	var reporting sync.WaitGroup
 	defer reporting.Wait()
 	reporting.Go(func() { r.triggers.status.Run(ctx) })
+	reporting.Go(func() { r.bank.KeepCounting(ctx) })
 	if r.config.Ingresses != nil {
 		reporting.Go(func() { r.config.Ingresses.Run(ctx, r.triggers.status.Review) })
 	}

@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/types"
 )
 
@@ -28,13 +29,14 @@ type ID string
 // Message has one field set.
 type Message struct {
 	// From a router.
-	Hello   *Hello   `json:"hello,omitempty"`
-	Want    *Want    `json:"want,omitempty"`
-	Retire  *Retire  `json:"retire,omitempty"`
-	Return  *Use     `json:"return,omitempty"` // The lease is unused, and the router has let go of it.
-	Report  *Report  `json:"report,omitempty"`
-	Applied *Applied `json:"applied,omitempty"`
-	Goodbye bool     `json:"goodbye,omitempty"` // The router has stopped serving, and gives up all its leases.
+	Hello   *Hello         `json:"hello,omitempty"`
+	Want    *Want          `json:"want,omitempty"`
+	Retire  *Retire        `json:"retire,omitempty"`
+	Return  *Use           `json:"return,omitempty"` // The lease is unused, and the router has let go of it.
+	Report  *Report        `json:"report,omitempty"`
+	Traffic *traffic.Batch `json:"traffic,omitempty"` // Sent again in each conversation, until it is Counted.
+	Applied *Applied       `json:"applied,omitempty"`
+	Goodbye bool           `json:"goodbye,omitempty"` // The router has stopped serving, and gives up all its leases.
 
 	// From the pool manager.
 	Welcome bool    `json:"welcome,omitempty"` // Answers Hello. Syncs include the router from now on.
@@ -43,6 +45,7 @@ type Message struct {
 	Refuse  *Refuse `json:"refuse,omitempty"`
 	Survey  bool    `json:"survey,omitempty"` // Send a report now.
 	Sync    *Sync   `json:"sync,omitempty"`
+	Counted uint64  `json:"counted,omitempty"` // Answers Traffic, with its serial number.
 }
 
 // Hello opens a conversation. It lists what the router still holds from an earlier one, which may

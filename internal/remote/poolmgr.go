@@ -24,6 +24,7 @@ const (
 	syncPath      = "/poolmgr/v1/sync"
 	instancesPath = "/poolmgr/v1/instances"
 	checksPath    = "/poolmgr/v1/checks"
+	trafficPath   = "/poolmgr/v1/traffic"
 )
 
 // PoolManager is what other roles ask of the pool manager, wherever it runs.
@@ -31,6 +32,7 @@ type PoolManager interface {
 	Sync(context.Context, mirror.Change) error
 	Instances(context.Context, wire.InstanceFilter) ([]wire.Instance, error)
 	Checks(context.Context) ([]wire.Check, error)
+	Traffic(context.Context, wire.TrafficQuery) (wire.Traffic, error)
 }
 
 // MountPoolManager serves a pool manager of this process. Its conversations go to serve.
@@ -61,6 +63,17 @@ func MountPoolManager(mux chi.Router, log *slog.Logger, local PoolManager, serve
 		}
 		return httpapi.WriteJSON(w, http.StatusOK, instances)
 	}))
+	mux.Get(trafficPath, httpapi.Handle(log, func(w http.ResponseWriter, r *http.Request) error {
+		query, err := wire.ParseTrafficQuery(r.URL.Query())
+		if err != nil {
+			return store.BadRequestf("%v", err)
+		}
+		traffic, err := local.Traffic(r.Context(), query)
+		if err != nil {
+			return err
+		}
+		return httpapi.WriteJSON(w, http.StatusOK, traffic)
+	}))
 	mux.Get(checksPath, httpapi.Handle(log, func(w http.ResponseWriter, r *http.Request) error {
 		checks, err := local.Checks(r.Context())
 		if err != nil {
@@ -82,6 +95,11 @@ func (p poolManager) Sync(ctx context.Context, change mirror.Change) error {
 func (p poolManager) Instances(ctx context.Context, filter wire.InstanceFilter) (instances []wire.Instance, err error) {
 	err = p.call(ctx, rest.Request{Method: http.MethodGet, Path: instancesPath, Query: filter.Query()}, &instances)
 	return instances, err
+}
+
+func (p poolManager) Traffic(ctx context.Context, query wire.TrafficQuery) (traffic wire.Traffic, err error) {
+	err = p.call(ctx, rest.Request{Method: http.MethodGet, Path: trafficPath, Query: query.Query()}, &traffic)
+	return traffic, err
 }
 
 func (p poolManager) Checks(ctx context.Context) (checks []wire.Check, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
@@ -31,6 +32,16 @@ type Specialization struct {
 	Configs map[string][]byte `json:"configs,omitempty"`
 	// Sensitive are the values that came from secrets, for a runner to keep out of its log.
 	Sensitive []string `json:"-"`
+	// OnLoad, if it is set, is what NoteLoad calls.
+	OnLoad func(took time.Duration) `json:"-"`
+}
+
+// NoteLoad is for a fetcher to say, before it returns, how long the runtime took over the load
+// request, whether or not that succeeded. The rest of its time counts as fetching.
+func (s *Specialization) NoteLoad(took time.Duration) {
+	if s.OnLoad != nil {
+		s.OnLoad(took)
+	}
 }
 
 // Content says what a specialized instance runs.

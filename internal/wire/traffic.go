@@ -1,10 +1,38 @@
 package wire
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"time"
+)
 
 // TrafficPath is the apiserver's route for Traffic. It takes namespace and function, which select
 // all if empty, and window, a duration of at most an hour.
 const TrafficPath = "/v2/traffic"
+
+// MaxTrafficWindow is how long calls are remembered.
+const MaxTrafficWindow = time.Hour
+
+// TrafficQuery selects calls. An empty namespace or function selects all.
+type TrafficQuery struct {
+	Namespace, Function string
+	Window              time.Duration
+}
+
+// Query is the form that ParseTrafficQuery reads.
+func (q TrafficQuery) Query() url.Values {
+	return url.Values{"namespace": {q.Namespace}, "function": {q.Function}, "window": {q.Window.String()}}
+}
+
+// ParseTrafficQuery reads a URL's query. The window is five minutes unless it is given.
+func ParseTrafficQuery(values url.Values) (TrafficQuery, error) {
+	window, err := time.ParseDuration(cmp.Or(values.Get("window"), "5m"))
+	if err != nil || window <= 0 || window > MaxTrafficWindow {
+		return TrafficQuery{}, fmt.Errorf("window is %.40q; it must be a duration above 0 and at most 1h, such as 5m", values.Get("window"))
+	}
+	return TrafficQuery{Namespace: values.Get("namespace"), Function: values.Get("function"), Window: window}, nil
+}
 
 // Traffic is the recent calls through all routers.
 type Traffic struct {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"syscall"
+	"time"
 )
 
 // Outcome is how an attempt to forward a request ended.
@@ -30,6 +31,18 @@ type Result struct {
 	Err     error
 	// Begun is set if the caller has been sent part of a reply, and so cannot be sent another.
 	Begun bool
+	// Head is zero unless the reply has begun.
+	Head Head
+	// CallerLeft is set if the caller had gone when the attempt failed.
+	CallerLeft bool
+}
+
+// Head is the beginning of a reply.
+type Head struct {
+	Status int
+	At     time.Time
+	// Unheard is set if the caller had gone by then.
+	Unheard bool
 }
 
 // Fault is what is wrong with the instance, or empty if it can take more requests.
@@ -84,7 +97,7 @@ func (q *Request) forwardOn(b *Backend, c *conn) Result {
 	}
 	switch {
 	case err == nil:
-		return Result{Outcome: Answered, Begun: true}
+		return Result{Outcome: Answered, Begun: true, Head: x.head}
 	case x.unread(b, err):
 		return Result{Outcome: Unreached, Err: err}
 	}
@@ -98,13 +111,20 @@ type exchange struct {
 	clock  clock
 	upload *upload
 	begun  bool
+	head   Head
+}
+
+// begin sends the caller the head of the reply.
+func (x *exchange) begin(status int) {
+	x.begun, x.head = true, Head{Status: status, At: time.Now(), Unheard: x.clock.isAbandoned()}
+	x.w.WriteHeader(status)
 }
 
 func (x *exchange) failure(err error) Result {
-	result := Result{Outcome: Broken, Err: err, Begun: x.begun}
+	result := Result{Outcome: Broken, Err: err, Begun: x.begun, Head: x.head, CallerLeft: x.clock.isAbandoned()}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		result.Outcome = TimedOut
-	} else if x.clock.isAbandoned() {
+	} else if result.CallerLeft {
 		result.Outcome = Abandoned
 	}
 	return result

@@ -34,8 +34,7 @@ func (x *exchange) relayReply() (reusable bool, err error) {
 	if x.upload != nil && !x.upload.received.Load() {
 		header.Set("Connection", "close") // The rest of the body may never be read.
 	}
-	x.begun = true
-	x.w.WriteHeader(reply.StatusCode)
+	x.begin(reply.StatusCode)
 
 	switch length := reply.ContentLength; {
 	case reply.Body == http.NoBody:

@@ -13,8 +13,7 @@ func (x *exchange) tunnel(reply *http.Response) error {
 	header := x.copyHeader(reply)
 	header.Set("Connection", "Upgrade")
 	header["Upgrade"] = reply.Header["Upgrade"]
-	x.begun = true
-	x.w.WriteHeader(http.StatusSwitchingProtocols)
+	x.begin(http.StatusSwitchingProtocols)
 	caller, buffered, err := http.NewResponseController(x.w).Hijack()
 	if err != nil {
 		x.clock.abandon()

@@ -10,6 +10,7 @@ import (
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/types"
 )
@@ -31,19 +32,21 @@ type Bank struct {
 	router string
 	depth  int
 	queues sync.Map // From a function's UID to its *queue.
+	outbox traffic.Outbox
 
 	// mu is taken after a queue's lock, and only to talk to the pool manager: a request that finds a
 	// free slot takes the lock of its own function alone.
-	mu       sync.Mutex
-	conn     lease.Conn    // Nil between conversations.
-	ended    chan struct{} // Closed when that conversation ends.
-	left     bool          // Set once the router has said goodbye.
-	holdings map[lease.ID]*holding
+	mu        sync.Mutex
+	conn      lease.Conn    // Nil between conversations.
+	ended     chan struct{} // Closed when that conversation ends.
+	left      bool          // Set once the router has said goodbye.
+	sentBatch uint64        // The last batch of traffic that this conversation has carried.
+	holdings  map[lease.ID]*holding
 }
 
 // NewBank returns the bank of the router with that id. Up to depth requests may wait for each function.
-func NewBank(router string, depth int) *Bank {
-	return &Bank{router: router, depth: depth, holdings: map[lease.ID]*holding{}}
+func NewBank(router string, depth int, meters *traffic.Meters) *Bank {
+	return &Bank{router: router, depth: depth, outbox: traffic.Outbox{Meters: meters}, holdings: map[lease.ID]*holding{}}
 }
 
 // Open prepares for requests to a function.

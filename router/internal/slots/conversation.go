@@ -51,7 +51,7 @@ func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context
 
 func (b *Bank) greet(conn lease.Conn) {
 	b.mu.Lock()
-	b.conn, b.ended = conn, make(chan struct{})
+	b.conn, b.ended, b.sentBatch = conn, make(chan struct{}), 0
 	hello := &lease.Hello{Router: b.router}
 	for _, h := range b.holdings {
 		hello.Leases = append(hello.Leases, h.Grant)
@@ -72,6 +72,9 @@ func (b *Bank) greet(conn lease.Conn) {
 }
 
 func (b *Bank) leave(conn lease.Conn, forGood bool) {
+	if forGood {
+		b.reportTraffic()
+	}
 	b.mu.Lock()
 	b.conn, b.left = nil, forGood
 	close(b.ended)
@@ -106,6 +109,8 @@ func (b *Bank) handle(message lease.Message) {
 		if q, found := b.queues.Load(message.Refuse.Function); found {
 			q.(*queue).refuse(message.Refuse)
 		}
+	case message.Counted != 0:
+		b.outbox.Receipt(message.Counted)
 	case message.Survey:
 		b.report()
 	}

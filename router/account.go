@@ -1,0 +1,62 @@
+package router
+
+import (
+	"net/http"
+	"time"
+
+	"example.com/fission-bundle/internal/traffic"
+	"example.com/fission-bundle/router/internal/proxy"
+)
+
+// The errors that have no reply from the platform, and so no reason of its.
+const (
+	errorStatus        = "status_5xx"
+	errorBrokenReply   = "broken_reply"
+	errorStreamTimeout = "stream_timeout"
+	errorPanic         = "router_error"
+)
+
+// account is what is noted of a call, for its meter and its span.
+type account struct {
+	// meter is nil for a call that does not count.
+	meter *traffic.Meter
+	// answered is when the head of the function's reply came, if one did. Latency ends there, so
+	// that the length of a stream or a socket is no part of it.
+	began, answered time.Time
+	outcome         traffic.Outcome
+}
+
+// notePlatformReply takes a refusal for want of capacity as an error, and no fault of the caller's.
+func (a *account) notePlatformReply(status int, reason string) {
+	a.outcome = traffic.Outcome{Status: status}
+	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests {
+		a.outcome.Error = reason
+	}
+}
+
+// noteFunctionReply is for a reply that has begun. Once the caller has left, a function may end as it likes.
+func (a *account) noteFunctionReply(result proxy.Result) {
+	a.answered, a.outcome = result.Head.At, traffic.Outcome{Status: result.Head.Status}
+	switch {
+	case result.Head.Unheard:
+		a.outcome.Status = statusClientGone
+	case result.Head.Status >= http.StatusInternalServerError:
+		a.outcome.Error = errorStatus
+	case result.Outcome == proxy.Broken:
+		a.outcome.Error = errorBrokenReply
+	case result.Outcome == proxy.TimedOut && !result.CallerLeft:
+		a.outcome.Error = errorStreamTimeout
+	}
+}
+
+func (a *account) settle() {
+	if a.outcome.Status == 0 {
+		a.notePlatformReply(http.StatusInternalServerError, errorPanic)
+	}
+	if a.answered.IsZero() {
+		a.answered = time.Now()
+	}
+	if a.meter != nil {
+		a.meter.Record(a.outcome, a.answered.Sub(a.began))
+	}
+}
