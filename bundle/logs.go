@@ -1,9 +1,75 @@
 package bundle
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
 
-// Logs are the storage role's settings for what functions print. STUB
-type Logs struct{}
+	"example.com/fission-bundle/internal/logs"
+	"example.com/fission-bundle/internal/logs/logdb"
+	"example.com/fission-bundle/internal/logs/logdb/sqlite"
+	"example.com/fission-bundle/internal/remote"
+)
 
-// wireLogs sets b.logs, unless no storage role is known. STUB
-func (b *bundle) wireLogs(context.Context) error { return nil }
+// Logs are the storage role's settings for what functions print.
+type Logs struct {
+	// Retention is how long a line is kept: a week by default.
+	Retention time.Duration
+	// MaxSize is the most bytes that all lines take: 1 GiB by default.
+	MaxSize int64
+}
+
+func (l Logs) check() error {
+	switch {
+	case l.Retention != 0 && l.Retention < time.Second:
+		return errors.New("--log-retention must be at least 1s")
+	case l.MaxSize != 0 && l.MaxSize < 1<<20:
+		return errors.New("--log-max-size must be at least 1Mi")
+	}
+	return nil
+}
+
+// wireLogs sets b.logs, unless no storage role is known.
+func (b *bundle) wireLogs(context.Context) error {
+	if !b.runs(Storage) {
+		if b.Logs != (Logs{}) {
+			return errors.New("the flags for the log store and InfluxDB are for the storage role; add --storage, or give them to the process that has it")
+		}
+		listener, err := b.clientOf("--storage-url", b.StorageURL)
+		if listener != nil {
+			b.logs = logs.NewClient(remote.BehindService(listener))
+		}
+		return err
+	}
+	if err := b.Logs.check(); err != nil {
+		return err
+	}
+	limits := logdb.Limits{Age: cmp.Or(b.Logs.Retention, 7*24*time.Hour), Size: cmp.Or(b.Logs.MaxSize, 1<<30)}
+	db, err := b.logDatabase(limits)
+	if err != nil {
+		return err
+	}
+	unlock, err := b.dir.LockLogs()
+	if err != nil {
+		return err
+	}
+	b.atExit(unlock)
+	store := logs.NewStore(logs.Config{DB: db, Limits: limits, Stopping: b.stopping, Metrics: b.metrics, Log: b.Log})
+	logs.Mount(b.internal, store, b.Log)
+	b.addInstant("log store", func(ctx context.Context) error {
+		defer unlock() // A successor may start while slow transfers are still given time.
+		return store.Run(ctx)
+	})
+	b.logs = store
+	return nil
+}
+
+func (b *bundle) logDatabase(limits logdb.Limits) (logdb.DB, error) {
+	name := "logs.db"
+	if b.cluster != nil { // A cluster's functions may have the names of the directory's own.
+		name = "kubernetes.db"
+	}
+	return sqlite.New(filepath.Join(b.dir.Logs(), name), limits, b.Log), nil
+}
