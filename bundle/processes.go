@@ -2,10 +2,12 @@ package bundle
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"runtime"
 
 	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/sandbox"
@@ -18,7 +20,8 @@ func (b *bundle) runProcesses(ctx context.Context, config *poolmgr.Config, cavea
 	if err != nil {
 		return err
 	}
-	host.Output, host.NewFetcher, host.CaveatsChanged = b.FunctionOutput, fetcher.New, caveatsChanged
+	host.NewFetcher, host.CaveatsChanged = fetcher.New, caveatsChanged
+	b.captureOutput(&host)
 	processes, err := process.New(host)
 	if err != nil {
 		return err
@@ -26,6 +29,24 @@ func (b *bundle) runProcesses(ctx context.Context, config *poolmgr.Config, cavea
 	b.atExit(func() { b.warnOf("cannot remove the instances' files", processes.Close()) })
 	config.Runner, config.MaxStarting = processes, 2*runtime.GOMAXPROCS(0)
 	return nil
+}
+
+// captureOutput adds the stages that carry what instances print. They come before the pool manager's
+// and after the log store's, so that the last words of a shutdown are kept.
+func (b *bundle) captureOutput(host *process.Config) {
+	if b.FunctionOutput != io.Discard {
+		host.Echo = capture.NewEcho(b.FunctionOutput, b.Log)
+		b.addInstant("function output", host.Echo.Run)
+	}
+	if b.logs != nil {
+		dropped := capture.NewDroppedCounter(b.metrics)
+		host.Logs = capture.NewShipper(capture.ShipperConfig{
+			Append: b.logs.Append, Log: b.Log,
+			WhyDropped: "they were printed faster than the log store took them",
+			Dropped:    func(count int) { dropped.Add(float64(count)) },
+		})
+		b.addInstant("log shipper", host.Logs.Run)
+	}
 }
 
 // processBuilder returns a builder that runs builds on this machine.

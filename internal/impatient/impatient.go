@@ -2,6 +2,7 @@
 package impatient
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"sync"
@@ -20,11 +21,11 @@ type writer struct {
 	dropped int
 }
 
-// Writer passes on lines, one to a write. It drops them while one is stuck, and then says how many.
+// Writer passes on writes of whole lines. It drops them while one is stuck, and then says how many.
 // It reports no errors.
 func Writer(to io.Writer) io.Writer { return &writer{to: to} }
 
-func (w *writer) Write(line []byte) (int, error) {
+func (w *writer) Write(lines []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stuck != nil {
@@ -32,8 +33,8 @@ func (w *writer) Write(line []byte) (int, error) {
 		case <-w.stuck:
 			w.stuck = nil
 		default:
-			w.dropped++
-			return len(line), nil
+			w.dropped += max(1, bytes.Count(lines, []byte("\n")))
+			return len(lines), nil
 		}
 	}
 	var text []byte
@@ -41,7 +42,7 @@ func (w *writer) Write(line []byte) (int, error) {
 		text = fmt.Appendf(nil, "fission-bundle: %d lines were dropped, because nothing was reading them\n", w.dropped)
 		w.dropped = 0
 	}
-	text = append(text, line...)
+	text = append(text, lines...)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -52,5 +53,5 @@ func (w *writer) Write(line []byte) (int, error) {
 	case <-time.After(patience):
 		w.stuck = done
 	}
-	return len(line), nil
+	return len(lines), nil
 }

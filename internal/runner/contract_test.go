@@ -25,7 +25,7 @@ func TestProcessesKeepTheContract(t *testing.T) {
 	testkit.Need(t, "node")
 	box, err := sandbox.New(t.Context(), sandbox.Config{Mode: "off"})
 	testkit.Must(t, err)
-	r, err := process.New(process.Config{Scratch: t.TempDir(), Sandbox: box, Environ: os.Environ(), Output: io.Discard, NewFetcher: fetcher.New})
+	r, err := process.New(process.Config{Scratch: t.TempDir(), Sandbox: box, Environ: os.Environ(), NewFetcher: fetcher.New})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, r.Close()) })
 	checkContract(t, r)

@@ -30,8 +30,9 @@ type Spec struct {
 	// Private is a directory for the sandbox's own use, in no mount. The caller removes it after Wait.
 	Private string
 	// Files become descriptors 3 and up.
-	Files  []*os.File
-	Output io.Writer
+	Files []*os.File
+	// Output takes stdout, and stderr too unless Errors does.
+	Output, Errors io.Writer
 	// MemoryLimit is in bytes, for the process and all that it starts. With 0 there is none.
 	MemoryLimit int64
 }
@@ -55,13 +56,25 @@ type Process struct {
 
 // Start starts a process. Wait must be called.
 func (s *Sandbox) Start(spec Spec) (*Process, error) {
-	output, drain, err := relay(spec.Output)
+	output, drainOutput, err := relay(spec.Output)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = output.Close() }() // The process has its own copy.
+	errorOutput, drainErrors := output, func() {}
+	if spec.Errors != nil {
+		if errorOutput, drainErrors, err = relay(spec.Errors); err != nil {
+			drainOutput()
+			return nil, err
+		}
+		defer func() { _ = errorOutput.Close() }()
+	}
+	drain := func() {
+		drainOutput()
+		drainErrors()
+	}
 	p := &Process{
-		cmd:    &exec.Cmd{Stdout: output, Stderr: output, ExtraFiles: slices.Clone(spec.Files)},
+		cmd:    &exec.Cmd{Stdout: output, Stderr: errorOutput, ExtraFiles: slices.Clone(spec.Files)},
 		mounts: spec.Mounts, drainOutput: drain, ended: make(chan struct{}),
 	}
 	if s.level == plain {

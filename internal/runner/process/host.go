@@ -5,7 +5,6 @@ package process
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path"
@@ -16,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/fission-bundle/environments"
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 )
@@ -35,8 +35,8 @@ type Config struct {
 	Environ []string
 	Log     *slog.Logger
 
-	// Output receives what instances print, a whole line at a time.
-	Output     io.Writer
+	// Echo takes all that instances print, and Logs what they print once they have a function. Nil discards.
+	Echo, Logs *capture.Shipper
 	NewFetcher func(runner.Site) runner.Fetcher
 	// CaveatsChanged is called when those of environments may have.
 	CaveatsChanged func()

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"example.com/fission-bundle/internal/archive"
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/types"
@@ -39,6 +40,8 @@ type instance struct {
 	// lacksFlask marks a Python runtime that was started without.
 	lacksFlask bool
 
+	// terminated and killed are set once the platform has asked for its end.
+	terminated, killed atomic.Bool
 	// exited is set before its files are removed.
 	exited atomic.Bool
 	ended  chan struct{}
@@ -55,7 +58,7 @@ func (r *Runner) newInstance(environment string) *instance {
 		name:   name,
 		dir:    filepath.Join(r.scratch.dir, name),
 		socket: filepath.Join(r.scratch.sockets, id),
-		output: &output{shared: r.output, label: name},
+		output: newOutput(&r.Config, name),
 		ended:  make(chan struct{}),
 	}
 }
@@ -67,23 +70,36 @@ func (i *instance) spawn(spec *sandbox.Spec) error {
 		return err
 	}
 	defer func() { _ = socket.Close() }() // The process has its own copy.
-	spec.Files, spec.Output = []*os.File{socket}, i.output
+	spec.Files, spec.Output, spec.Errors = []*os.File{socket}, &i.output.stdout, &i.output.stderr
 	if i.process, err = i.owner.Sandbox.Start(*spec); err != nil {
 		return err
 	}
 	go func() {
 		how := cmp.Or(i.process.Wait(), errors.New("exit status 0"))
 		i.exited.Store(true)
-		i.end = errors.New(strings.TrimSpace(how.Error() + "\n" + i.output.finish()))
-		if errors.Is(how, sandbox.ErrMemory) {
-			i.end = &runner.Failure{Reason: types.ReasonOOMKilled, Message: fmt.Sprintf(
-				"an instance was killed because it used more than its %s of memory; use less, or raise --maxmemory",
-				resource.NewQuantity(spec.MemoryLimit, resource.BinarySI))}
-		}
+		i.end = i.conclude(how, spec.MemoryLimit)
 		i.removeFiles()
 		close(i.ended)
 	}()
 	return nil
+}
+
+// conclude ends the instance's log, and returns its account of how the process ended.
+func (i *instance) conclude(how error, memoryLimit int64) error {
+	if errors.Is(how, sandbox.ErrMemory) {
+		cause := fmt.Sprintf("killed because it used more than its %s of memory; use less, or raise --maxmemory",
+			resource.NewQuantity(memoryLimit, resource.BinarySI))
+		i.output.finish(capture.EndNote(cause))
+		return &runner.Failure{Reason: types.ReasonOOMKilled, Message: "an instance was " + cause}
+	}
+	cause := how.Error()
+	note := capture.EndNote(cause)
+	if i.terminated.Load() && (cause == "exit status 0" || cause == "signal: terminated") {
+		note = ""
+	} else if i.killed.Load() && cause == "signal: killed" {
+		note = capture.EndNote("killed by the platform")
+	}
+	return errors.New(strings.TrimSpace(cause + "\n" + i.output.finish(note)))
 }
 
 func listen(path string) (*os.File, error) {
@@ -144,7 +160,7 @@ func (i *instance) explainEnd() error {
 }
 
 func (i *instance) Specialize(ctx context.Context, s runner.Specialization) error {
-	i.output.assign(s.Load.FunctionMetadata.Namespace+"/"+s.Load.FunctionMetadata.Name, s.Sensitive)
+	i.output.assign(s.Load.FunctionMetadata, s.Sensitive)
 	if s.Deployment.URL != "" {
 		if err := i.shareCode(ctx, s); err != nil {
 			return err
@@ -222,6 +238,7 @@ func (i *instance) Wait() error {
 }
 
 func (i *instance) Terminate(grace time.Duration) {
+	i.terminated.Store(true)
 	i.process.Terminate()
 	go func() {
 		defer time.AfterFunc(grace, i.Kill).Stop()
@@ -229,4 +246,7 @@ func (i *instance) Terminate(grace time.Duration) {
 	}()
 }
 
-func (i *instance) Kill() { i.process.Kill() }
+func (i *instance) Kill() {
+	i.killed.Store(true)
+	i.process.Kill()
+}

@@ -1,51 +1,65 @@
 package process
 
 import (
-	"bytes"
-	"fmt"
-	"io"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/redact"
+	"example.com/fission-bundle/internal/wire"
 )
 
-const (
-	// maxLine is where a longer line is broken.
-	maxLine = 16 << 10
-	// lastWordsSize is how much of its latest output explains an instance's end.
-	lastWordsSize = 2 << 10
-)
+// lastWordsSize is how much of its latest output explains an instance's end.
+const lastWordsSize = 2 << 10
 
-// sharedOutput keeps the lines of different instances apart.
-type sharedOutput struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (s *sharedOutput) print(label, line string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	fmt.Fprintf(s.to, "[%s] %s\n", label, line)
-}
-
-// output is one instance's stdout and stderr.
+// output is what one instance prints.
 type output struct {
-	shared *sharedOutput
+	config         *Config
+	instance       string
+	stdout, stderr stream
 
-	mu        sync.Mutex
-	label     string
-	partial   []byte
-	lastWords []byte
+	// mu covers the streams too.
+	mu sync.Mutex
+	// log is nil until the instance has a function.
+	echo, log *capture.Source
 	// sensitive values are not printed. Until the code has loaded, nor are parts of them.
 	sensitive []string
 	loaded    bool
 }
 
+// stream is an instance's stdout or stderr.
+type stream struct {
+	of       *output
+	splitter capture.Splitter
+	// latest are its last lines, and latestSize their bytes.
+	latest     []words
+	latestSize int
+}
+
+type words struct {
+	at   time.Time
+	text string
+}
+
+func newOutput(config *Config, instance string) *output {
+	o := &output{config: config, instance: instance, echo: config.Echo.Source(wire.LogLine{Instance: instance})}
+	for name, s := range map[wire.LogStream]*stream{wire.Stdout: &o.stdout, wire.Stderr: &o.stderr} {
+		s.of, s.splitter = o, capture.Splitter{Stream: wire.LogLine{Stream: name}, Emit: s.emit, Conceal: o.conceal}
+	}
+	return o
+}
+
 // assign is for an instance that is about to load a function.
-func (o *output) assign(label string, sensitive []string) {
+func (o *output) assign(function *metav1.ObjectMeta, sensitive []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.label, o.sensitive = label, sensitive
+	o.flush()
+	shared := wire.LogLine{Namespace: function.Namespace, Function: function.Name, FunctionUID: function.UID, Instance: o.instance}
+	o.echo, o.log, o.sensitive = o.config.Echo.Source(shared), o.config.Logs.Source(shared), sensitive
 }
 
 func (o *output) markLoaded() {
@@ -54,35 +68,50 @@ func (o *output) markLoaded() {
 	o.loaded = true
 }
 
-func (o *output) printPartial() {
-	conceal := redact.Text
+func (o *output) conceal(text string) string {
 	if o.loaded {
-		conceal = redact.Line
+		return redact.Line(text, o.sensitive)
 	}
-	o.shared.print(o.label, conceal(string(o.partial), o.sensitive))
+	return redact.Text(text, o.sensitive)
 }
 
-func (o *output) Write(text []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.lastWords = append(o.lastWords, text...)
-	o.lastWords = o.lastWords[max(0, len(o.lastWords)-lastWordsSize):]
-	for piece := range bytes.Lines(text) {
-		line, whole := bytes.CutSuffix(piece, []byte("\n"))
-		if o.partial = append(o.partial, line...); whole || len(o.partial) >= maxLine {
-			o.printPartial()
-			o.partial = o.partial[:0]
-		}
-	}
+func (o *output) flush() {
+	o.stdout.splitter.Flush()
+	o.stderr.splitter.Flush()
+}
+
+func (s *stream) Write(text []byte) (int, error) {
+	at := time.Now()
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	s.splitter.Write(at, text)
 	return len(text), nil
 }
 
-// finish prints a last line that has no end, and returns the instance's last words.
-func (o *output) finish() string {
+func (s *stream) emit(line wire.LogLine) {
+	s.of.echo.Add(line)
+	s.of.log.Add(line)
+	s.latest, s.latestSize = append(s.latest, words{line.Time, line.Message}), s.latestSize+len(line.Message)+1
+	for s.latestSize-len(s.latest[0].text) > lastWordsSize {
+		s.latest, s.latestSize = s.latest[1:], s.latestSize-len(s.latest[0].text)-1
+	}
+}
+
+// finish emits lines that have no end, and then the platform's note, if there is one. It returns the
+// instance's last words.
+func (o *output) finish(note string) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.partial) > 0 {
-		o.printPartial()
+	o.flush()
+	latest, at := slices.Concat(o.stdout.latest, o.stderr.latest), time.Now()
+	slices.SortStableFunc(latest, func(a, b words) int { return a.at.Compare(b.at) })
+	var text strings.Builder
+	for _, line := range latest {
+		text.WriteString(line.text + "\n")
+		at = capture.After(line.at, at)
 	}
-	return string(o.lastWords)
+	if note != "" {
+		o.log.Add(wire.LogLine{Time: at, Stream: wire.PlatformStream, Message: note})
+	}
+	return strings.ToValidUTF8(text.String()[max(0, text.Len()-lastWordsSize):], "")
 }

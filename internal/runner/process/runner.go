@@ -17,7 +17,6 @@ import (
 // Runner is a runner.Runner.
 type Runner struct {
 	*host
-	output   *sharedOutput
 	unpacked *unpacked
 	flask    *flaskSupply
 	// stopChores ends the work that the last two do in the background.
@@ -32,7 +31,7 @@ func New(config Config) (*Runner, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	r := &Runner{host: h, output: &sharedOutput{to: config.Output}, stopChores: stop}
+	r := &Runner{host: h, stopChores: stop}
 	inBackground := func(chore func(context.Context)) { r.chores.Go(func() { chore(ctx) }) }
 	r.flask = newFlaskSupply(h, inBackground)
 	r.unpacked, err = newUnpacked(filepath.Join(h.scratch.dir, "unpacked"), !h.Sandbox.OwnRoot(), inBackground)
