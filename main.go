@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
@@ -12,11 +11,11 @@ import (
 	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
 
 	"github.com/urfave/cli/v3"
-	"k8s.io/klog/v2"
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/impatient"
 	"example.com/fission-bundle/internal/sandbox"
+	"example.com/fission-bundle/internal/tracing/export"
 	"example.com/fission-bundle/internal/version"
 )
 
@@ -31,7 +30,7 @@ func main() {
 		err = newCommand().Run(ctx, os.Args)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "fission-bundle:", err)
+		reportFatal(err, os.Args[1:], os.Getenv, os.Stderr)
 		os.Exit(1)
 	}
 }
@@ -52,11 +51,22 @@ func newCommand() *cli.Command {
 }
 
 func run(ctx context.Context, command *cli.Command) error {
-	config, err := configFrom(command, os.Getenv, slog.New(slog.NewTextHandler(impatient.Writer(os.Stderr), nil)))
+	log, err := ownLogFrom(command, os.Getenv, os.Stderr)
 	if err != nil {
 		return err
 	}
-	klog.SetSlogLogger(config.Log)         // For what client-go has to say.
+	adoptLibraries(log)
+	config, err := configFrom(command, os.Getenv, log)
+	if err != nil {
+		return err
+	}
+	if makesSpans(config.Roles) {
+		var flush func()
+		if config.TracerProvider, flush, err = export.Start(os.Getenv, serviceName(config.Roles), log); err != nil {
+			return err
+		}
+		defer flush()
+	}
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
 	config.Environ, config.FunctionOutput = os.Environ(), impatient.Writer(os.Stdout)
 	// An output that closes must not end the platform. Instances would inherit an ignored signal.

@@ -3,8 +3,11 @@ package tracing
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"strings"
 
+	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
@@ -13,15 +16,19 @@ import (
 // Tracer starts spans, and carries them from one process to the next.
 type Tracer struct {
 	tracer     trace.Tracer
-	propagator propagation.TraceContext
+	propagator propagation.TextMapPropagator
 }
 
-// New returns nil for a nil provider.
+// New returns nil for a nil provider. Spans travel in traceparent, unless the provider is a propagator too.
 func New(provider trace.TracerProvider) *Tracer {
 	if provider == nil {
 		return nil
 	}
-	return &Tracer{tracer: provider.Tracer("fission-bundle")}
+	propagator, chosen := provider.(propagation.TextMapPropagator)
+	if !chosen {
+		propagator = propagation.TraceContext{}
+	}
+	return &Tracer{provider.Tracer("fission-bundle"), propagator}
 }
 
 // Start begins a span below that of ctx. Options cost allocations, so a warm path checks for nil first.
@@ -45,4 +52,13 @@ func (t *Tracer) Inject(ctx context.Context, header http.Header) {
 	if t != nil {
 		t.propagator.Inject(ctx, propagation.HeaderCarrier(header))
 	}
+}
+
+// End ends a span, as failed if there is an error.
+func End(span trace.Span, err error) {
+	if err != nil && span.IsRecording() {
+		// One string that is not UTF-8 would lose its whole batch.
+		span.SetStatus(codes.Error, strings.ToValidUTF8(fmt.Sprintf("%.1000s", err), "\ufffd"))
+	}
+	span.End()
 }
