@@ -35,6 +35,8 @@ var contract = []struct {
 	{"survives a failure", survivesFailure},
 	{"refuses what is not HTTP", refusesMalformed},
 	{"serves connections at once", overlapsRequests},
+	{"marks each line with its call", marksLines},
+	{"marks a failure with its call", marksFailure},
 	{"streams replies", streamsReplies},
 	{"cuts off a reply that breaks", cutsOffBrokenReply},
 	{"stops a stream that nobody reads", stopsAbandonedStream},
@@ -105,7 +107,7 @@ func answersEarly(t *testing.T, in *instance) {
 }
 
 func staysQuiet(t *testing.T, in *instance) {
-	if printed := in.output.String(); printed != "" {
+	if printed := in.output.raw(); printed != "" {
 		t.Errorf("printed %q", printed)
 	}
 }

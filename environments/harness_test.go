@@ -20,6 +20,7 @@ import (
 
 	"example.com/fission-bundle/environments"
 	"example.com/fission-bundle/internal/binaryenv"
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/loadserver"
 	"example.com/fission-bundle/internal/testkit"
 )
@@ -62,11 +63,13 @@ func (o *output) Write(data []byte) (int, error) {
 	return o.text.Write(data)
 }
 
-func (o *output) String() string {
+func (o *output) raw() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.String()
 }
+
+func (o *output) String() string { return capture.WithoutMarkers(o.raw()) }
 
 func node(t *testing.T, in *instance, listener *net.UnixListener, env []string) {
 	in.spawn(t, listener, env, testkit.Need(t, "node"), filepath.Join(in.dir, "runtime/node/server.js"))

@@ -1,21 +1,14 @@
 // One call of the function, in either calling style.
 'use strict';
 
-const { AsyncLocalStorage } = require('node:async_hooks');
 const { handlerAwaited, handlerFinished, hangUp } = require('./abandonable-response.js');
 const { parseBody, parserFor } = require('./body.js');
+const { adopt, beginCall, calls } = require('./calls.js');
 const { describeError, Refusal } = require('./errors.js');
 
 /** @import { Handler } from './loader.js' */
 /** @import { Request } from './request.js' */
 /** @import { Response } from './response.js' */
-
-/**
- * Leads from an exception in a nested callback to the request that waits on it.
- * It slows every promise once in use, so only the callback style pays for it.
- * @type {AsyncLocalStorage<Response>}
- */
-const awaitingCallback = new AsyncLocalStorage();
 
 /**
  * @param {Handler} handler
@@ -24,14 +17,17 @@ const awaitingCallback = new AsyncLocalStorage();
  * @param {number} bodyLimit
  */
 function invoke(handler, request, response, bodyLimit) {
-  const call = handler.length < 2 ? callForResult : callWithCallback;
+  const call = beginCall(request, response);
+  const style = handler.length < 2 ? callForResult : callWithCallback;
+  if (style === callWithCallback) call.onUncaught = (error) => fail(response, error);
   const parser = parserFor(request);
   if (!parser) {
-    call(handler, request, response);
+    if (request.method !== 'GET') adopt(call, request); // The function may read the body itself.
+    calls.run(call, style, handler, request, response);
     return;
   }
   parseBody(request, parser, bodyLimit).then(
-    () => call(handler, request, response),
+    () => calls.run(call, style, handler, request, response),
     (error) => sendText(response, error instanceof Refusal ? error.status : 400, error.message),
   );
 }
@@ -61,7 +57,7 @@ async function callForResult(handler, request, response) {
  */
 async function callWithCallback(handler, request, response) {
   try {
-    await awaitingCallback.run(response, handler, { request, response }, reply.bind(null, response));
+    await handler({ request, response }, reply.bind(null, response));
   } catch (error) {
     fail(response, error);
   }
@@ -119,8 +115,8 @@ function fail(response, error) {
  * @param {unknown} error
  */
 function reportUncaught(error) {
-  const response = awaitingCallback.getStore();
-  if (response) fail(response, error);
+  const onUncaught = calls.getStore()?.onUncaught;
+  if (onUncaught) onUncaught(error);
   else console.error(describeError(error));
 }
 

@@ -1,11 +1,13 @@
 // The load protocol: control requests until a function is loaded, and only the function after.
 'use strict';
 
+const { adopt, beginCall, calls } = require('./calls.js');
 const { createServer } = require('./connections.js');
 const { describeError, Refusal } = require('./errors.js');
 const { invoke, sendText } = require('./invoke.js');
 const { readLoadRequest } = require('./load-request.js');
 const { loadFunction } = require('./loader.js');
+const { endLines } = require('./output.js');
 const { withVariables } = require('./settings.js');
 
 /** @import { LoadRequest } from './load-request.js' */
@@ -71,7 +73,10 @@ class Runtime {
       return;
     }
     const maxMessageBytes = this.#settings.bodyLimit;
-    acceptWebSocket(request, socket, head, { handler: this.#handler, clients: this.#clients, maxMessageBytes });
+    const target = { handler: this.#handler, clients: this.#clients, maxMessageBytes };
+    const call = beginCall(request, socket);
+    adopt(call, socket);
+    calls.run(call, acceptWebSocket, request, socket, head, target);
   }
 
   /**
@@ -97,6 +102,7 @@ class Runtime {
       sendText(response, error instanceof Refusal ? error.status : 500, description);
     } finally {
       this.#loading = false;
+      endLines();
     }
   }
 }

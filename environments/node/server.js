@@ -1,6 +1,7 @@
 // The Node.js runtime: reads its settings, warms up, and waits for a function.
 'use strict';
 
+const { markOutput } = require('./output.js');
 const { createRuntime } = require('./runtime.js');
 const { readSettings } = require('./settings.js');
 const { reportUncaught } = require('./invoke.js');
@@ -11,6 +12,7 @@ async function main() {
   // The descriptor is not inherited by children, so its number would mislead them.
   delete process.env.FISSION_LISTEN_FD;
   silenceModuleTypeAdvice();
+  markOutput();
   await warmUp(settings);
 
   const server = createRuntime(settings);

@@ -4,6 +4,7 @@
 
 const path = require('node:path');
 const { Duplex } = require('node:stream');
+const { calls } = require('./calls.js');
 const { createRuntime } = require('./runtime.js');
 
 /** @param {import('./settings.js').Settings} settings */
@@ -13,6 +14,7 @@ async function warmUp(settings) {
     await post(server, '/v2/specialize', JSON.stringify({ filepath: path.join(__dirname, name) }));
     await post(server, '/?warm=up', '{}');
   }
+  calls.disable(); // Until the first call, since it slows the promises of loading.
 }
 
 /**

@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 
+from fission_runtime.output import mark_output
 from fission_runtime.runtime import Runtime
 from fission_runtime.wsgi_server import serve
 
@@ -31,6 +32,7 @@ def main() -> None:
         listener = listen()
     except (OSError, ValueError) as error:
         sys.exit(f"Python runtime: cannot listen where FISSION_LISTEN_FD or RUNTIME_PORT says: {error}")
+    mark_output()
     serve(listener, Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user"))
 
 

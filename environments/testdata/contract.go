@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"net/http"
 	"os"
 	"os/exec"
@@ -36,6 +37,12 @@ func Handler(w http.ResponseWriter, r *http.Request) {
 		panic("out of luck")
 	case "wait":
 		waitAt(r.URL.Query().Get("gate"))
+		fmt.Fprint(w, "released")
+	case "talk":
+		gate := r.URL.Query().Get("gate")
+		slog.Info(gate + " begins")
+		waitAt(gate)
+		log.Printf("%s goes on\n%s ends", gate, gate)
 		fmt.Fprint(w, "released")
 	case "stream":
 		send(w, "first\n")

@@ -21,6 +21,12 @@ const behaviours = {
     await gate(request);
     return 'released';
   },
+  async talk(request) {
+    console.log(`${request.query.gate} begins`);
+    await gate(request);
+    console.error('%s goes on\n%s ends', request.query.gate, request.query.gate);
+    return 'released';
+  },
   async *stream(request) {
     yield 'first\n';
     await gate(request);

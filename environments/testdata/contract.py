@@ -1,5 +1,6 @@
 """The function behind TestContract. The query's "do" picks the behaviour."""
 
+import logging
 import os
 import sys
 import time
@@ -11,6 +12,13 @@ def wait_at(gate):
     sys.stderr.write(f"waiting at {gate}\n")
     while not os.path.exists(gate):
         time.sleep(0.005)
+    return "released"
+
+
+def talk(gate):
+    print(gate, "begins")
+    wait_at(gate)
+    logging.getLogger("talk").warning("%s goes on\n%s ends", gate, gate)
     return "released"
 
 
@@ -40,6 +48,7 @@ def main():
         "count": lambda: str(sum(map(len, iter(lambda: request.stream.read(65536), b"")))),
         "fail": fail,
         "wait": lambda: wait_at(request.args["gate"]),
+        "talk": lambda: talk(request.args["gate"]),
         "stream": lambda: stream(request.args["gate"]),
         "endless": endless,
         "break": broken,

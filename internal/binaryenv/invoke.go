@@ -11,11 +11,11 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/lifeline"
+	"example.com/fission-bundle/internal/relay"
+	"example.com/fission-bundle/types"
 )
-
-// stderrPatience bounds the wait for a background process that holds standard error open.
-const stderrPatience = time.Second
 
 // ServeHTTP answers one request with one run of the program.
 func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -27,12 +27,12 @@ func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	cmd := exec.CommandContext(ctx, f.argv[0], f.argv[1:]...)
 	cmd.Dir = f.dir
 	cmd.Env = append(variables(f.inherited, r), f.own...)
-	cmd.Stderr = f.stderr
+	stderr := &capture.CallWriter{To: f.stderr, RequestID: r.Header.Get(types.HeaderRequestID)}
 
 	var feeding sync.WaitGroup
 	defer feeding.Wait()
 	out := newReply(w, r)
-	err := run(ctx, cmd, out, func(stdin io.WriteCloser) {
+	err := run(ctx, cmd, out, stderr, func(stdin io.WriteCloser) {
 		feeding.Go(func() {
 			if feed(stdin, r.Body) != nil {
 				kill()
@@ -40,8 +40,9 @@ func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		})
 	})
 
+	stderr.EndLine()
 	if err != nil && ctx.Err() == nil {
-		f.log.Printf("the function failed: %v", err)
+		fmt.Fprintln(stderr, "the function failed:", err)
 	}
 	switch {
 	case err == nil:
@@ -57,9 +58,17 @@ func (f *function) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // run returns once the program has exited and its output has ended. If ctx ends
 // first, or the output cannot be written, it kills the program's process group.
-func run(ctx context.Context, cmd *exec.Cmd, out io.Writer, startFeeding func(stdin io.WriteCloser)) error {
+func run(ctx context.Context, cmd *exec.Cmd, out, stderr io.Writer, startFeeding func(stdin io.WriteCloser)) error {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = stderrPatience
+
+	// Unlike the pipe that exec would make, this one does not wait for a background process.
+	errorPipe, drain, err := relay.To(stderr)
+	if err != nil {
+		return err
+	}
+	defer drain()
+	defer func() { _ = errorPipe.Close() }()
+	cmd.Stderr = errorPipe
 
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -81,10 +90,7 @@ func run(ctx context.Context, cmd *exec.Cmd, out io.Writer, startFeeding func(st
 	if _, err := io.Copy(out, stdout); err != nil {
 		return errors.Join(err, cmd.Cancel(), cmd.Wait())
 	}
-	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
-	}
-	return nil
+	return cmd.Wait()
 }
 
 // feed gives the body to the program. It drops what the program leaves unread,

@@ -5,7 +5,6 @@ package binaryenv
 import (
 	"context"
 	"io"
-	"log"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,7 +18,6 @@ type function struct {
 	// No request can displace one of the function's own variables.
 	inherited, own []string
 	stderr         io.Writer
-	log            *log.Logger
 }
 
 // Serve answers requests until ctx ends. It then kills the programs that are still running, waits
@@ -30,7 +28,7 @@ func Serve(ctx context.Context, cfg loadserver.Config) error {
 		if err != nil {
 			return nil, err
 		}
-		return &function{program: found, inherited: cfg.Env, own: request.Variables, stderr: cfg.Stderr, log: request.Log}, nil
+		return &function{program: found, inherited: cfg.Env, own: request.Variables, stderr: request.Log.Writer()}, nil
 	})
 }
 

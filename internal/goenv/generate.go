@@ -1,7 +1,7 @@
 package goenv
 
 import (
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -15,8 +15,8 @@ import (
 	"strings"
 )
 
-//go:embed host/host.go
-var hostSource string
+//go:embed host/*.go
+var hostSource embed.FS
 
 // generatedName begins the names of all that is added to the source.
 const generatedName = "fission_generated"
@@ -62,7 +62,16 @@ func generateMain(handlers goPackage, log io.Writer) (dir string, err error) {
 	}
 	return dir, errors.Join(
 		writeFile(filepath.Join(dir, generatedName+".go"), fmt.Sprintf(mainSource, imports, &entries)),
-		writeFile(filepath.Join(handlers.Dir, generatedName+"_host", "host.go"), hostSource))
+		copyHost(filepath.Join(handlers.Dir, generatedName+"_host")))
+}
+
+func copyHost(dir string) error {
+	files, err := hostSource.ReadDir("host")
+	for _, file := range files {
+		text, readErr := hostSource.ReadFile("host/" + file.Name())
+		err = errors.Join(err, readErr, writeFile(filepath.Join(dir, file.Name()), string(text)))
+	}
+	return err
 }
 
 // exports are the names that a package exports.

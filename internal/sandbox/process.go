@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/fission-bundle/internal/lifeline"
+	"example.com/fission-bundle/internal/relay"
 )
 
 const (
@@ -56,14 +57,14 @@ type Process struct {
 
 // Start starts a process. Wait must be called.
 func (s *Sandbox) Start(spec Spec) (*Process, error) {
-	output, drainOutput, err := relay(spec.Output)
+	output, drainOutput, err := relay.To(spec.Output)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = output.Close() }() // The process has its own copy.
 	errorOutput, drainErrors := output, func() {}
 	if spec.Errors != nil {
-		if errorOutput, drainErrors, err = relay(spec.Errors); err != nil {
+		if errorOutput, drainErrors, err = relay.To(spec.Errors); err != nil {
 			drainOutput()
 			return nil, err
 		}

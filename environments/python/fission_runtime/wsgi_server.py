@@ -10,8 +10,10 @@ import threading
 import time
 from typing import NoReturn
 
+from .calls import Call
 from .errors import MalformedRequestError
 from .main_thread import MainThread
+from .output import end_lines
 from .reply import Reply
 from .request_body import attach_body
 from .request_head import read_head
@@ -68,12 +70,17 @@ class _Server:
             connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
 
         reply = Reply(connection, environ)
-        self.main_thread.run(lambda: reply.produce(self._application))
+        self.main_thread.run(lambda: self._call(reply, environ.get("HTTP_X_FISSION_REQUEST_ID", "")))
         # Only now may the caller see the reply end: its next request must find the main thread free.
         reply.finish()
         if body is not None and reply.keep_alive:
             body.discard()
         return reply.keep_alive
+
+    def _call(self, reply: Reply, request_id: str) -> None:
+        with Call(request_id):
+            reply.produce(self._application)
+            end_lines()
 
 
 def _refuse(connection: socket.socket, reason: str) -> None:

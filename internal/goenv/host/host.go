@@ -1,8 +1,8 @@
 //go:build go1.21
 
-// Package host serves a Go function from within its own executable. The builder copies this file
-// into the function's module. So it imports only the standard library, and the line above gives it
-// its language version whatever that module's is.
+// Package host serves a Go function from within its own executable. The builder copies its files
+// into the function's module. So it imports only the standard library, and their first lines give
+// them their language version whatever that module's is.
 package host
 
 import (
@@ -58,7 +58,9 @@ func takeOver(args []string, exports map[string]any) error {
 	fmt.Fprintf(loader, "HTTP/1.1 %s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(text), text)
 	_ = loader.Close() // A loader that has gone ends the instance too.
 
-	server := &http.Server{Handler: guard(handler), DisableGeneralOptionsHandler: true, ErrorLog: log.New(os.Stderr, "", 0)}
+	var running calls
+	server := &http.Server{Handler: guard(handler, running.marking(os.Stderr)), DisableGeneralOptionsHandler: true, ErrorLog: log.New(os.Stderr, "", 0)}
+	running.follow(server)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -133,7 +135,7 @@ func asHandler(export any) http.Handler {
 }
 
 // guard turns a panic into a 500, or into a cut connection if the reply has started.
-func guard(handler http.Handler) http.Handler {
+func guard(handler http.Handler, stderr io.Writer) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := &reply{ResponseWriter: w}
 		defer func() {
@@ -144,7 +146,7 @@ func guard(handler http.Handler) http.Handler {
 			if cause == any(http.ErrAbortHandler) {
 				panic(cause)
 			}
-			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", cause, debug.Stack())
+			fmt.Fprintf(stderr, "panic: %v\n\n%s", cause, debug.Stack())
 			if reply.started {
 				panic(http.ErrAbortHandler)
 			}

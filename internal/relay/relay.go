@@ -1,4 +1,5 @@
-package sandbox
+// Package relay copies what a child process prints to a writer.
+package relay
 
 import (
 	"io"
@@ -7,9 +8,9 @@ import (
 	"time"
 )
 
-// relay returns a pipe whose contents are copied to a writer, which may be nil. Drain copies what is
+// To returns a pipe whose contents are copied to a writer, which may be nil. Drain copies what is
 // in the pipe by then, however slow the writer, and does not wait for a stray process that holds it open.
-func relay(to io.Writer) (pipe *os.File, drain func(), err error) {
+func To(to io.Writer) (pipe *os.File, drain func(), err error) {
 	from, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
