@@ -25,7 +25,8 @@ func (b *bundle) wirePoolManager(ctx context.Context) error {
 	}
 
 	config := poolmgr.Config{
-		Mirror: b.mirror, Link: b.archives.Link, Key: b.roleToken, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout, Log: b.Log,
+		Mirror: b.mirror, Link: b.archives.Link, Key: b.roleToken, MaxInstances: b.MaxInstances, DrainTimeout: b.ShutdownTimeout,
+		Tracer: b.tracer, Log: b.Log,
 	}
 	var manager *poolmgr.Manager
 	var err error
@@ -41,6 +42,7 @@ func (b *bundle) wirePoolManager(ctx context.Context) error {
 		return err
 	}
 	manager = poolmgr.New(config)
+	b.metrics.MustRegister(manager.Metrics())
 	b.add("poolmgr", manager.Run)
 	remote.MountPoolManager(b.internal, b.Log, manager, manager.Serve)
 	if b.poolManager == nil {

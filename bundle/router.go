@@ -33,12 +33,13 @@ func (b *bundle) wireRouter(context.Context) error {
 	}
 	config := router.Config{
 		Mirror: b.mirror, Dial: b.dialPoolManager, QueueDepth: b.QueueDepth, TrustedProxies: b.TrustedProxies, Log: b.Log,
-		Calls: b.calls, Topics: b.topics, Key: b.roleToken,
+		Calls: b.calls, Topics: b.topics, Key: b.roleToken, Tracer: b.tracer,
 	}
 	if b.cluster != nil && b.Kubernetes.RouterService != "" {
 		config.Ingresses = ingress.New(ingress.Config{Cluster: b.cluster, Client: b.client, Service: b.Kubernetes.RouterService, Log: b.Log})
 	}
 	r := router.New(config)
+	b.metrics.MustRegister(r.Metrics())
 	b.addInstant("router", r.Run)
 	b.routerReady = r.Ready()
 	b.invoke = http.HandlerFunc(r.ServeInternal)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/internal/runner"
@@ -37,7 +38,10 @@ func (f *fetcher) Specialize(ctx context.Context, s runner.Specialization) error
 	if err := placeCode(ctx, s, filepath.Join(f.site.Root, code)); err != nil {
 		return err
 	}
-	return load(ctx, f.site.Runtime, s.Load)
+	began := time.Now()
+	err := load(ctx, f.site.Runtime, s.Load)
+	s.NoteLoad(time.Since(began))
+	return err
 }
 
 // placeCode writes the code at its path. The runtime does not look there before it is asked to load.

@@ -10,6 +10,7 @@ import (
 	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
@@ -35,6 +36,11 @@ type function struct {
 	// lacks is how many warm runtimes it waits for.
 	lacks       int
 	hungrySince time.Time
+	// needs has one for each that it lacks, oldest first. New ones get the latest cause that a router has named.
+	needs []need
+	cause http.Header
+
+	tally       tally
 	loadFailure loadFailure
 	// crashes spaces the restarts that only the minimum scale asks for.
 	crashes backoff
@@ -57,6 +63,8 @@ func (fn *function) environmentKey() mirror.Key {
 func (fn *function) packageKey() mirror.Key {
 	return mirror.Key{Namespace: fn.key.Namespace, Name: fn.object.Spec.Package.PackageRef.Name}
 }
+
+func (fn *function) logsCommand() string { return wire.LogsCommand(fn.key.Namespace, fn.key.Name) }
 
 // isImage reports whether the function is a container image, with no environment or package.
 func (fn *function) isImage() bool { return fn.object.Spec.Executor() == types.ExecutorContainer }
@@ -127,7 +135,7 @@ func (m *Manager) serve(fn *function) {
 	if obstacle := fn.obstacle(); obstacle != nil {
 		fn.lacks = 0
 		if len(fn.instances) == 0 && !fn.pool.crowdedBy(obstacle) {
-			m.refuse(fn, refusalFor(obstacle))
+			m.refuse(fn, fn.refusalFor(obstacle))
 		}
 	} else {
 		for fn.lacks = m.allow(fn, fn.instancesLacking(unmet-m.reclaim(fn, unmet))); fn.lacks > 0 && len(fn.pool.spares) > 0; fn.lacks-- {
@@ -141,6 +149,9 @@ func (m *Manager) serve(fn *function) {
 		m.rebalance(fn)
 	}
 
+	if fn.noteNeeds(time.Now()); unmet == 0 {
+		fn.cause = nil
+	}
 	if fn.lacks == 0 {
 		m.hungry.Delete(fn)
 	} else if !m.hungry.Has(fn) {
@@ -194,17 +205,18 @@ func (inst *instance) knownIdleFor() time.Duration {
 	return asOf.Sub(inst.lastUsed)
 }
 
-func refusalFor(problem *mirror.Problem) lease.Refuse {
+func (fn *function) refusalFor(problem *mirror.Problem) lease.Refuse {
 	failure := types.InvocationError{Component: "executor", Reason: "specialization_failed", Message: problem.Message}
 	if problem.Reason == types.ReasonLoadFailed {
 		failure.Component = "fetcher"
+		failure.Message += "\nfor what it printed, see: " + fn.logsCommand()
 	}
 	return lease.Refuse{Status: http.StatusInternalServerError, Error: failure}
 }
 
 // refuse answers the requests that wait for a function, on every router.
 func (m *Manager) refuse(fn *function, refusal lease.Refuse) {
-	refusal.Function = fn.object.UID
+	refusal.Function, fn.cause = fn.object.UID, nil
 	for _, r := range m.routers {
 		if _, wanted := r.wants[fn.object.UID]; wanted {
 			delete(r.wants, fn.object.UID)

@@ -176,7 +176,7 @@ func (m *Manager) stepDown() handover {
 	}
 	m.instances.Clear()
 	for _, fn := range m.functions {
-		fn.instances, fn.spent, fn.lacks = nil, 0, 0
+		fn.instances, fn.spent, fn.lacks, fn.needs, fn.cause = nil, 0, 0, nil, nil
 	}
 	m.active.Clear()
 	m.hungry.Clear()

@@ -94,6 +94,7 @@ func (inst *instance) idle() bool {
 
 // specialize loads a function into a warm runtime.
 func (m *Manager) specialize(fn *function, inst *instance) {
+	start := fn.beginColdStart(inst, time.Now())
 	inst.pool.spares = remove(inst.pool.spares, inst)
 	m.delayRefill(inst.pool, refillDelay)
 	inst.state, inst.fn, inst.revision = loading, fn, fn.revision
@@ -119,6 +120,7 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 		},
 		Revision:  fn.revision,
 		Sensitive: configuration.Sensitive,
+		OnLoad:    start.noteLoad,
 	}
 	if env := inst.pool.env; env != nil {
 		request.Load.EnvVersion, request.KeepArchive, request.Deployment = env.Spec.Version, env.Spec.KeepArchive, fn.code.object.Spec.Deployment
@@ -137,11 +139,13 @@ func (m *Manager) specialize(fn *function, inst *instance) {
 		if err == nil {
 			err = redact.Error(inst.Specialize(ctx, request), configuration.Sensitive)
 		}
-		m.event(func() { m.finishLoading(inst, err) })
+		start.finish(time.Now())
+		m.event(func() { m.finishLoading(inst, start, err) })
+		start.trace(m.config.Tracer, err != nil)
 	})
 }
 
-func (m *Manager) finishLoading(inst *instance, err error) {
+func (m *Manager) finishLoading(inst *instance, start *coldStart, err error) {
 	if inst.state != loading || !m.running() {
 		return
 	}
@@ -151,6 +155,7 @@ func (m *Manager) finishLoading(inst *instance, err error) {
 		err = errors.New("the runtime ended as soon as it had loaded the code")
 	}
 	if err == nil {
+		m.metrics.countColdStart(fn, start, false)
 		inst.state, inst.loaded, inst.lastUsed = ready, time.Now(), time.Now()
 		if fn.loadFailure.problem != nil {
 			m.status.functions.Review(fn.key)
@@ -163,8 +168,9 @@ func (m *Manager) finishLoading(inst *instance, err error) {
 		fn.loadFailure.misses++
 		return
 	}
+	m.metrics.countColdStart(fn, start, true)
 	if fn.loadFailure.problem == nil {
-		m.config.Log.Warn("a function's code did not load", "function", fn.key.String(), "error", err)
+		m.config.Log.Warn("a function's code did not load", "function", fn.key.String(), "error", err, "see", fn.logsCommand())
 	}
 	fn.loadFailure.problem = problemOf(err, types.ReasonLoadFailed)
 	fn.loadFailure.fail(maxLoadBackoff)
@@ -231,9 +237,11 @@ func (m *Manager) ended(inst *instance, how error) {
 		m.config.Log.Warn("a warm runtime ended", "instance", inst.Name(), "how", how)
 		m.delayRefill(inst.pool, time.Second)
 	case inst.fault != "":
-		m.config.Log.Warn("an instance failed", "function", inst.fn.key.String(), "instance", inst.Name(), "fault", inst.fault, "how", how)
+		inst.fn.tally.failures++
+		m.config.Log.Warn("an instance failed", "function", inst.fn.key.String(), "instance", inst.Name(), "fault", inst.fault, "how", how, "see", inst.fn.logsCommand())
 	case inst.state == ready:
-		m.config.Log.Warn("an instance ended", "function", inst.fn.key.String(), "instance", inst.Name(), "how", how)
+		inst.fn.tally.failures++
+		m.config.Log.Warn("an instance ended", "function", inst.fn.key.String(), "instance", inst.Name(), "how", how, "see", inst.fn.logsCommand())
 		if time.Since(inst.loaded) > steadyAge {
 			inst.fn.crashes = backoff{}
 		} else {

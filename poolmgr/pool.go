@@ -41,6 +41,7 @@ type pool struct {
 
 	spares            []*instance // Oldest first.
 	starting, stalled int
+	startErrors       int
 	// proven is when the latest start that succeeded began.
 	proven time.Time
 	// quietUntil holds back refills, but not starts that a request waits for.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,6 +20,7 @@ import (
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/types"
 )
@@ -48,6 +50,7 @@ type Config struct {
 	// on. Until ctx ends, it calls lead for each term that this one wins, with what lead returned
 	// to the previous leader.
 	Campaign func(ctx context.Context, lead func(term context.Context, predecessor []byte) (successor []byte))
+	Tracer   *tracing.Tracer
 	Log      *slog.Logger
 }
 
@@ -57,10 +60,11 @@ type Config struct {
 // resource, a message, an instance that started or ended, a tick) updates the state, calls serve
 // for the functions that it concerns, and ends in supply, which starts the runtimes that are lacking.
 type Manager struct {
-	config Config
-	view   *mirror.View
-	status reporters
-	tasks  sync.WaitGroup
+	config  Config
+	view    *mirror.View
+	status  reporters
+	metrics *metrics
+	tasks   sync.WaitGroup
 
 	mu sync.Mutex
 	// life lasts while this manager is in charge of instances, and is nil before it first is.
@@ -116,7 +120,7 @@ func New(config Config) *Manager {
 		routers:       map[string]*router{},
 		history:       traffic.NewHistory(time.Now()),
 	}
-	m.status = newReporters(m)
+	m.status, m.metrics = newReporters(m), newMetrics(m)
 	mirror.Follow(m.view, func(key mirror.Key, env *types.Environment) { m.event(func() { m.applyEnvironment(key, env) }) })
 	mirror.Follow(m.view, func(key mirror.Key, pkg *types.Package) { m.event(func() { m.applyPackage(key, pkg) }) })
 	mirror.Follow(m.view, func(key mirror.Key, fn *types.Function) { m.event(func() { m.applyFunction(key, fn) }) })
@@ -124,6 +128,9 @@ func New(config Config) *Manager {
 	followSources[*corev1.ConfigMap](m)
 	return m
 }
+
+// Metrics is for a Prometheus registry.
+func (m *Manager) Metrics() prometheus.Collector { return m.metrics }
 
 // Run manages instances until ctx ends, and returns when they have all ended or been handed over.
 // It calls ready once it has read all resources.

@@ -102,12 +102,7 @@ func (m *Manager) Checks(ctx context.Context) ([]wire.Check, error) {
 		return nil, err
 	}
 	m.mu.Lock()
-	connected := 0
-	for _, r := range m.routers {
-		if r.conn != nil {
-			connected++
-		}
-	}
+	connected := m.connectedRouters()
 	checks := []wire.Check{
 		{Name: "poolmgr", Healthy: m.running(), Detail: fmt.Sprintf("%d of at most %d instances", len(m.instances)+m.starting, m.config.MaxInstances)},
 		{Name: "router", Healthy: connected > 0, Detail: fmt.Sprintf("%d connected to the pool manager", connected)},

@@ -62,6 +62,8 @@ func (m *Manager) reviseEnvironment(key mirror.Key, env *types.Environment) {
 		}
 		p.env, p.configuration, p.invalid = env, configuration, cmp.Or(mirror.Invalid(env), configuration.Problem)
 		m.check(p)
+	} else {
+		m.metrics.forgetEnvironment(key)
 	}
 	for fn := range m.byEnvironment[key] {
 		m.resolve(fn)

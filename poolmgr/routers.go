@@ -39,6 +39,15 @@ func (m *Manager) routerNamed(id string) *router {
 	return m.routers[id]
 }
 
+func (m *Manager) connectedRouters() (connected int) {
+	for _, r := range m.routers {
+		if r.conn != nil {
+			connected++
+		}
+	}
+	return connected
+}
+
 func (r *router) send(message lease.Message) {
 	if r.conn != nil {
 		r.conn.Send(message)
@@ -170,6 +179,9 @@ func (m *Manager) setWant(r *router, message *lease.Want) {
 		delete(r.wants, message.Function)
 	}
 	if fn := m.byUID[message.Function]; fn != nil {
+		if message.Trace != nil {
+			fn.cause = message.Trace
+		}
 		m.serve(fn)
 	}
 }

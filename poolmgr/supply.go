@@ -131,6 +131,7 @@ func (m *Manager) finishStart(a *attempt, started runner.Instance, err error) {
 		}
 		m.admit(p, started)
 	case !a.abandoned:
+		p.startErrors++
 		if p.suspect = true; a.secondChance || p.failure != nil {
 			m.setFailure(p, err)
 		}

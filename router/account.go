@@ -4,8 +4,11 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
+	"example.com/fission-bundle/types"
 )
 
 // The errors that have no reply from the platform, and so no reason of its.
@@ -16,14 +19,42 @@ const (
 	errorPanic         = "router_error"
 )
 
+// Why a request found no function.
+const (
+	reasonNoRoute     = "route_not_found"
+	reasonWrongMethod = "method_not_allowed"
+	reasonNoFunction  = "function_not_found"
+)
+
 // account is what is noted of a call, for its meter and its span.
 type account struct {
 	// meter is nil for a call that does not count.
 	meter *traffic.Meter
+	// span is nil if tracing is off.
+	span trace.Span
 	// answered is when the head of the function's reply came, if one did. Latency ends there, so
 	// that the length of a stream or a socket is no part of it.
 	began, answered time.Time
 	outcome         traffic.Outcome
+}
+
+// openAccount must be followed by settle. The function is nil if none was found.
+func (r *Router) openAccount(c *call, fn *types.Function) {
+	c.began = time.Now()
+	if fn != nil {
+		c.meter = r.meters.Of(fn)
+	}
+	if r.config.Tracer != nil {
+		c.startSpan(r.config.Tracer, fn)
+	}
+}
+
+// turnAway answers a request that has found no function.
+func (r *Router) turnAway(c *call, status int, reason, message string) {
+	r.openAccount(c, nil)
+	defer c.settle()
+	r.metrics.unrouted.WithLabelValues(reason).Inc()
+	c.fail(status, "router", reason, message)
 }
 
 // notePlatformReply takes a refusal for want of capacity as an error, and no fault of the caller's.
@@ -39,7 +70,7 @@ func (a *account) noteFunctionReply(result proxy.Result) {
 	a.answered, a.outcome = result.Head.At, traffic.Outcome{Status: result.Head.Status}
 	switch {
 	case result.Head.Unheard:
-		a.outcome.Status = statusClientGone
+		a.outcome.Status = traffic.StatusCallerLeft
 	case result.Head.Status >= http.StatusInternalServerError:
 		a.outcome.Error = errorStatus
 	case result.Outcome == proxy.Broken:
@@ -58,5 +89,8 @@ func (a *account) settle() {
 	}
 	if a.meter != nil {
 		a.meter.Record(a.outcome, a.answered.Sub(a.began))
+	}
+	if a.span != nil {
+		a.endSpan()
 	}
 }

@@ -67,5 +67,5 @@ func (c *call) fail(status int, component, reason, message string) {
 		c.w.Header().Set("Retry-After", "1")
 	}
 	// Strings always encode.
-	_ = httpapi.WriteJSON(c.w, status, types.InvocationError{Component: component, Reason: reason, Message: message, RequestID: c.id})
+	_ = httpapi.WriteJSON(c.w, status, types.InvocationError{Component: component, Reason: reason, Message: message, RequestID: c.id, TraceID: c.traceID()})
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"example.com/fission-bundle/internal/traffic"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/router/internal/slots"
 	"example.com/fission-bundle/types"
@@ -21,20 +21,17 @@ const (
 	maxStillborn = 4
 	// managerEndLag is how long after its instances a pool manager's conversation may end.
 	managerEndLag = 500 * time.Millisecond
-	// statusClientGone is nginx's, for a caller that has left. Only one that half-closed reads it.
-	statusClientGone = 499
 )
 
 // invoke takes a call to the function that a reference resolves to.
 func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference) {
-	c.began = time.Now()
-	defer c.settle()
 	fn, problem := r.resolver.Resolve(namespace, ref)
 	if problem != nil {
-		c.fail(http.StatusNotFound, "router", "function_not_found", problem.Message)
+		r.turnAway(c, http.StatusNotFound, reasonNoFunction, problem.Message)
 		return
 	}
-	c.meter = r.meters.Of(fn)
+	r.openAccount(c, fn)
+	defer c.settle()
 	if queued, err := c.asksForQueue(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "invalid_request", err.Error())
 		return
@@ -53,7 +50,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 	for stillborn := 0; result.Outcome == proxy.Unreached && stillborn < maxStillborn; {
 		err := r.bank.Use(c.r.Context(), fn, func(instance *proxy.Backend) string {
 			if instance.Reloadable() && isLoadEndpoint(c.functionPath) {
-				c.fail(http.StatusNotFound, "router", "route_not_found", "the function's runtime keeps "+c.functionPath+" for itself; use another path")
+				c.fail(http.StatusNotFound, "router", reasonNoRoute, "the function's runtime keeps "+c.functionPath+" for itself; use another path")
 				result = proxy.Result{Outcome: proxy.Answered}
 				return ""
 			}
@@ -115,9 +112,9 @@ func (r *Router) reportNoSlot(c *call, fn *types.Function, err error) {
 		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(
 			"no instance of function %q came free within %v; %s", fn.Name, fn.Spec.Timeout()+fn.Spec.LoadTimeout(), remedy))
 	case errors.Is(err, slots.ErrDeleted):
-		c.fail(http.StatusNotFound, "router", "function_not_found", fmt.Sprintf("function %q has been deleted", fn.Name))
-	default:
-		c.fail(statusClientGone, "router", "client_disconnect", "the caller left while the request was waiting")
+		c.fail(http.StatusNotFound, "router", reasonNoFunction, fmt.Sprintf("function %q has been deleted", fn.Name))
+	default: // Only a caller that half-closed reads this.
+		c.fail(traffic.StatusCallerLeft, "router", "client_disconnect", "the caller left while the request was waiting")
 	}
 }
 
@@ -132,7 +129,7 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 		panic(http.ErrAbortHandler) // Cuts the connection, so that half a reply cannot pass for a whole one.
 	case result.Outcome == proxy.TimedOut:
 		c.fail(http.StatusGatewayTimeout, "timeout", "function_timeout", fmt.Sprintf(
-			"function %q did not answer within %v; make it faster, or raise its --fntimeout", fn.Name, fn.Spec.Timeout()))
+			"function %q did not answer within %v; make it faster, or raise its --fntimeout; see: %s", fn.Name, fn.Spec.Timeout(), logsCommand(fn)))
 	case result.Outcome == proxy.Abandoned:
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body stalled or was malformed")
 	case result.Outcome == proxy.Unreached:
@@ -144,10 +141,4 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 	}
 }
 
-func logsCommand(fn *types.Function) string {
-	command := "fission fn logs --name " + fn.Name
-	if fn.Namespace != metav1.NamespaceDefault {
-		command += " --namespace " + fn.Namespace
-	}
-	return command
-}
+func logsCommand(fn *types.Function) string { return wire.LogsCommand(fn.Namespace, fn.Name) }

@@ -28,7 +28,7 @@ func (r *Router) ServePublic(w http.ResponseWriter, request *http.Request) {
 	}
 	route := table.Match(request.Host, c.path, func(route *routes.Route) bool { return route.Allows(request.Method) })
 	if route == nil {
-		serveUnmatched(c, table)
+		r.serveUnmatched(c, table)
 		return
 	}
 	trigger := route.Trigger
@@ -53,7 +53,7 @@ func (r *Router) serveOwnPath(c *call) (served bool) {
 	return true
 }
 
-func serveUnmatched(c *call, table *routes.Table) {
+func (r *Router) serveUnmatched(c *call, table *routes.Table) {
 	var allowed []string
 	table.Match(c.r.Host, c.path, func(route *routes.Route) bool {
 		allowed = append(allowed, route.Methods()...)
@@ -63,11 +63,11 @@ func serveUnmatched(c *call, table *routes.Table) {
 	switch methods := strings.Join(slices.Compact(allowed), ", "); {
 	case methods != "":
 		c.w.Header().Set("Allow", methods)
-		c.fail(http.StatusMethodNotAllowed, "router", "method_not_allowed", fmt.Sprintf("%s takes %s, not %s", c.path, methods, c.r.Method))
+		r.turnAway(c, http.StatusMethodNotAllowed, reasonWrongMethod, fmt.Sprintf("%s takes %s, not %s", c.path, methods, c.r.Method))
 	case c.path == "/" && (c.r.Method == http.MethodGet || c.r.Method == http.MethodHead):
 		fmt.Fprintln(c.w, "ok") // Load balancers probe it.
 	default:
-		c.fail(http.StatusNotFound, "router", "route_not_found", "no route matches "+c.path+"; see: fission route list")
+		r.turnAway(c, http.StatusNotFound, reasonNoRoute, "no route matches "+c.path+"; see: fission route list")
 	}
 }
 

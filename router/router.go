@@ -12,10 +12,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/router/internal/slots"
@@ -47,6 +50,7 @@ type Config struct {
 	Key    string
 	// Ingresses is nil without a cluster.
 	Ingresses ingresses
+	Tracer    *tracing.Tracer
 	Log       *slog.Logger
 }
 
@@ -59,6 +63,7 @@ type Router struct {
 	bank     *slots.Bank
 	proxy    proxy.Proxy
 	meters   traffic.Meters
+	metrics  *metrics
 	// ready is closed once the router has read all resources and reached the pool manager.
 	ready chan struct{}
 }
@@ -71,7 +76,8 @@ func New(config Config) *Router {
 		ready:  make(chan struct{}),
 	}
 	r.meters.Exists = r.isCurrent
-	r.bank = slots.NewBank(rand.Text()[:12], config.QueueDepth, &r.meters)
+	r.bank = slots.NewBank(rand.Text()[:12], config.QueueDepth, &r.meters, config.Tracer)
+	r.metrics = newMetrics(r)
 	r.triggers = newTriggers(config.Mirror, &r.resolver, config.Ingresses)
 	mirror.Follow(r.view, r.applyFunction)
 	mirror.Follow(r.view, r.triggers.apply)
@@ -151,6 +157,9 @@ func (r *Router) sayGoodbye(ended context.Context) {
 		_ = r.bank.Converse(ended, conn, r.view.Await, func() {}) // It only ever ends with an error.
 	}
 }
+
+// Metrics is for a Prometheus registry.
+func (r *Router) Metrics() prometheus.Collector { return r.metrics }
 
 // Ready is closed once the router has read all resources and reached the pool manager.
 func (r *Router) Ready() <-chan struct{} { return r.ready }

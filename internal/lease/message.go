@@ -6,6 +6,7 @@
 package lease
 
 import (
+	"net/http"
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
@@ -60,6 +61,8 @@ type Hello struct {
 type Want struct {
 	Function k8stypes.UID `json:"function"`
 	Slots    int          `json:"slots"`
+	// Trace names the span of a request that waits, as the parent of the cold starts that follow.
+	Trace http.Header `json:"trace,omitempty"`
 }
 
 // Retire says that a lease's instance must take no more requests, from any router.

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"iter"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,9 @@ import (
 
 	"example.com/fission-bundle/types"
 )
+
+// StatusCallerLeft is nginx's status for a call whose caller did not wait for the reply.
+const StatusCallerLeft = 499
 
 // Outcome is how a call ended.
 type Outcome struct {
@@ -42,6 +46,9 @@ type outcomeCount struct {
 
 // Record counts a call. It takes no lock, and allocates only for an outcome that is new.
 func (m *Meter) Record(outcome Outcome, latency time.Duration) {
+	if http.StatusText(outcome.Status) == "" && outcome.Status != StatusCallerLeft {
+		outcome.Status = min(outcome.Status/100, 5) * 100 // Else a function that echoes statuses would let callers add series.
+	}
 	m.counterOf(outcome).Add(1)
 	m.elapsed.Add(uint64(latency.Round(us) / us))
 	if outcome.Error == "" {

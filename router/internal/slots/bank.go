@@ -7,9 +7,12 @@ import (
 	"errors"
 	"sync"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/types"
@@ -33,6 +36,7 @@ type Bank struct {
 	depth  int
 	queues sync.Map // From a function's UID to its *queue.
 	outbox traffic.Outbox
+	tracer *tracing.Tracer
 
 	// mu is taken after a queue's lock, and only to talk to the pool manager: a request that finds a
 	// free slot takes the lock of its own function alone.
@@ -45,8 +49,8 @@ type Bank struct {
 }
 
 // NewBank returns the bank of the router with that id. Up to depth requests may wait for each function.
-func NewBank(router string, depth int, meters *traffic.Meters) *Bank {
-	return &Bank{router: router, depth: depth, outbox: traffic.Outbox{Meters: meters}, holdings: map[lease.ID]*holding{}}
+func NewBank(router string, depth int, meters *traffic.Meters, tracer *tracing.Tracer) *Bank {
+	return &Bank{router: router, depth: depth, outbox: traffic.Outbox{Meters: meters}, tracer: tracer, holdings: map[lease.ID]*holding{}}
 }
 
 // Open prepares for requests to a function.
@@ -72,6 +76,18 @@ func (b *Bank) Forget(function k8stypes.UID) {
 	}
 }
 
+// Load is how many of a function's requests wait for a slot, and how many have one.
+func (b *Bank) Load(function k8stypes.UID) (waiting, inFlight int) {
+	entry, found := b.queues.Load(function)
+	if !found {
+		return 0, 0
+	}
+	q := entry.(*queue)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.waiters.Len(), q.inFlight
+}
+
 // Use waits for a slot on an instance of the function, and holds it while call runs. If call
 // returns a fault, that instance gets no more requests.
 func (b *Bank) Use(ctx context.Context, fn *types.Function, call func(*proxy.Backend) (fault string)) error {
@@ -83,6 +99,9 @@ func (b *Bank) Use(ctx context.Context, fn *types.Function, call func(*proxy.Bac
 	h, err := q.acquire(ctx, &fn.Spec)
 	if err != nil {
 		return err
+	}
+	if b.tracer != nil {
+		trace.SpanFromContext(ctx).SetAttributes(attribute.String("fission.instance", h.Instance))
 	}
 	fault := "the router failed during a request" // If call panics, the instance may still be at work.
 	defer func() { q.release(h, fault) }()

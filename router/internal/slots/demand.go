@@ -17,10 +17,15 @@ func (q *queue) restateWant() {
 }
 
 func (q *queue) ask(slots int) {
-	if slots != q.asked {
-		q.asked = slots
-		q.bank.send(lease.Message{Want: &lease.Want{Function: q.uid, Slots: slots}})
+	if slots == q.asked {
+		return
 	}
+	q.asked = slots
+	want := &lease.Want{Function: q.uid, Slots: slots}
+	if newest := q.waiters.Back(); newest != nil {
+		want.Trace = newest.Value.(*waiter).trace
+	}
+	q.bank.send(lease.Message{Want: want})
 }
 
 // review asks the scaler how many slots to hold. It repeats until no request has had to wait.

@@ -3,6 +3,7 @@ package slots
 import (
 	"container/list"
 	"context"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,8 @@ type waiter struct {
 	done chan struct{} // Closed once holding or err is set.
 	*holding
 	err error
+	// trace names the span of its wait. It is nil if tracing is off.
+	trace http.Header
 }
 
 // queue is one function's slots, and the requests that wait for one. No request waits while a slot
@@ -64,7 +67,14 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 		q.mu.Unlock()
 		return h, nil
 	}
-	w, place, err := q.enqueue(spec)
+	w := &waiter{done: make(chan struct{})}
+	waiting, span := q.bank.tracer.Start(ctx, "await slot")
+	defer span.End()
+	if q.bank.tracer != nil {
+		w.trace = http.Header{}
+		q.bank.tracer.Inject(waiting, w.trace)
+	}
+	place, err := q.enqueue(w, spec)
 	q.mu.Unlock()
 	if err != nil {
 		return nil, err
@@ -90,14 +100,13 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 	return nil, err
 }
 
-func (q *queue) enqueue(spec *types.FunctionSpec) (*waiter, *list.Element, error) {
+func (q *queue) enqueue(w *waiter, spec *types.FunctionSpec) (*list.Element, error) {
 	if q.gone {
-		return nil, nil, ErrDeleted
+		return nil, ErrDeleted
 	}
 	if q.waiters.Len() >= q.bank.depth {
-		return nil, nil, ErrFull
+		return nil, ErrFull
 	}
-	w := &waiter{done: make(chan struct{})}
 	place := q.waiters.PushBack(w)
 	q.onceOnly, q.waited = spec.OnceOnly, true
 	q.restateWant()
@@ -105,7 +114,7 @@ func (q *queue) enqueue(spec *types.FunctionSpec) (*waiter, *list.Element, error
 		q.reviewing = true
 		time.AfterFunc(reviewInterval, q.review)
 	}
-	return w, place, nil
+	return place, nil
 }
 
 // vacancy prefers the oldest instance that has no request, so that under light load the others go
