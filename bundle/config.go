@@ -159,7 +159,6 @@ func (c *Config) check() error {
 	if c.runsOnlyLogger() {
 		refuse(c.StorageURL == "", "the logger sends lines to the storage role; give --storage-url")
 		refuse(c.TokenFile == "", "the logger needs the roles' credential; give --token-file")
-		refuse(c.DataDir == "", "there is no home directory to keep the logger's checkpoints in; give --data-dir")
 		return errors.Join(faults...)
 	}
 	refuse(c.NodeLogs.Dir != "" && !c.runs(Logger), "--pod-log-dir is for the logger role; add --logger, or leave it out")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"strconv"
 
 	"example.com/fission-bundle/fetcher"
@@ -16,6 +17,7 @@ func (b *bundle) wireFetcher(context.Context) error {
 	if json.Unmarshal([]byte(b.FetcherSettings), &settings) != nil || settings.TokenDigest == "" {
 		return errors.New("--fetcher runs in a function's pod, with settings from the pool manager that made the pod; leave it out")
 	}
+	settings.Output = os.Stdout // The logger reads the container's own.
 	_, err := b.listen("fetcher", ":"+strconv.Itoa(settings.Port), fetcher.Sidecar(settings, b.Log), nil)
 	return err
 }

@@ -105,7 +105,7 @@ func (b *bundle) campaignFor(lease string) (func(ctx context.Context, lead func(
 
 func (b *bundle) podConfig() pod.Config {
 	k := b.Kubernetes
-	return pod.Config{Cluster: b.cluster, Namespaces: k.Namespaces, Key: b.roleToken, Log: b.Log, Images: pod.Images{
+	return pod.Config{Cluster: b.cluster, Namespaces: k.Namespaces, Key: b.roleToken, Log: b.Log, Logs: b.logs, NoLogger: b.NodeLogs.Uncollected, Images: pod.Images{
 		Registry: k.ImageRegistry, Tag: cmp.Or(k.ImageTag, "dev"), Fetcher: k.FetcherImage, PullSecrets: k.ImagePullSecrets,
 		PullPolicy:        cmp.Or(corev1.PullPolicy(k.ImagePullPolicy), corev1.PullIfNotPresent),
 		FetcherPullPolicy: cmp.Or(corev1.PullPolicy(k.FetcherImagePullPolicy), corev1.PullIfNotPresent),

@@ -1,8 +1,15 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
+
+	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/logger"
 )
 
 // NodeLogs are the settings for what functions print on Kubernetes.
@@ -17,7 +24,39 @@ func (c *Config) runsOnlyLogger() bool {
 	return c.runs(Logger) && !slices.ContainsFunc(c.Roles, func(role Role) bool { return role != Logger })
 }
 
-// loggerWiring is all that a process with only the logger role does. STUB
-func (b *bundle) loggerWiring() []func(context.Context) error { return nil }
+// loggerWiring is all that a process with only the logger role does. It reads no resources.
+func (b *bundle) loggerWiring() []func(context.Context) error {
+	readToken := func(context.Context) (err error) {
+		if b.roleToken, err = datadir.ReadToken(b.TokenFile); err != nil {
+			return fmt.Errorf("--token-file: %w", err)
+		}
+		return nil
+	}
+	return []func(context.Context) error{readToken, b.wireInternalListener, b.wireMetrics, b.wireLogs, b.wireLogger, b.wireAnnouncement}
+}
 
-func (b *bundle) wireLogger(context.Context) error { return nil } // STUB
+func (b *bundle) wireLogger(context.Context) error {
+	if !b.runs(Logger) {
+		return nil
+	}
+	role, err := b.newLogger()
+	if err == nil {
+		b.addInstant("logger", role.Run)
+	} else if !b.runsOnlyLogger() { // Functions are not to go unserved for want of their logs.
+		b.Log.Warn("the logger cannot run; running the other roles", "error", err)
+		return nil
+	}
+	return err
+}
+
+func (b *bundle) newLogger() (*logger.Logger, error) {
+	if b.logs == nil {
+		return nil, errors.New("the logger sends lines to the storage role; add --storage, or give --storage-url")
+	} else if b.DataDir == "" {
+		return nil, errors.New("there is no home directory to keep the logger's checkpoints in; give --data-dir")
+	}
+	return logger.New(logger.Config{
+		Dir: cmp.Or(b.NodeLogs.Dir, "/var/log/pods"), Checkpoints: filepath.Join(b.DataDir, "logger"),
+		Namespaces: cmp.Or(b.Kubernetes, &Kubernetes{}).Namespaces, Key: b.roleToken, Store: b.logs, Log: b.Log, Metrics: b.metrics,
+	})
+}

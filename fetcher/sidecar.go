@@ -42,6 +42,8 @@ type server struct {
 func Sidecar(settings sidecar.Settings, log *slog.Logger) http.Handler {
 	s := &server{Settings: settings, log: log, released: make(chan struct{})}
 	s.release = sync.OnceFunc(func() { close(s.released) })
+	s.state.PrintsNameplate = settings.Output != nil
+	s.print(settings.Nameplate)
 	mux := http.NewServeMux()
 	mux.Handle("GET "+sidecar.StatePath, s.guard(s.tellState))
 	mux.Handle("GET "+sidecar.ListeningPath, s.guard(s.awaitListening))
@@ -58,6 +60,16 @@ func Sidecar(settings sidecar.Settings, log *slog.Logger) http.Handler {
 	// Fission's runtimes report their WebSockets here. The router already counts those as in use.
 	mux.HandleFunc("GET /wsevent/", func(http.ResponseWriter, *http.Request) {})
 	return mux
+}
+
+// print tells the node's logger whose lines the runtime prints.
+func (s *server) print(plate sidecar.Nameplate) {
+	if s.Output == nil || plate.UID == "" {
+		return
+	}
+	if _, err := s.Output.Write(plate.Line()); err != nil {
+		s.log.Warn("cannot tell the logger which function this pod runs", "error", err)
+	}
 }
 
 func (s *server) guard(handler httpapi.Func) http.Handler {
@@ -103,7 +115,7 @@ func (s *server) awaitListening(_ http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) specializeOnce(w http.ResponseWriter, r *http.Request) error {
-	var request runner.Specialization
+	var request sidecar.Assignment
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || request.Load.FunctionMetadata == nil {
 		return store.BadRequestf("the body must be a specialization, in JSON")
 	}
@@ -114,8 +126,12 @@ func (s *server) specializeOnce(w http.ResponseWriter, r *http.Request) error {
 	if used {
 		return store.Errorf(http.StatusConflict, metav1.StatusReasonConflict, "%v", errUsed)
 	}
+	if s.Nameplate.UID == "" {
+		request.Nameplate.Since = time.Now().UTC()
+		s.print(request.Nameplate)
+	}
 	var outcome sidecar.Outcome
-	if err := s.specialize(r.Context(), request); err != nil {
+	if err := s.specialize(r.Context(), request.Specialization); err != nil {
 		outcome = sidecar.Outcome{Error: err.Error(), AlreadyDead: errors.Is(err, runner.ErrAlreadyDead), NoAnswer: errors.Is(err, runner.ErrNoAnswer)}
 	} else {
 		s.mu.Lock()

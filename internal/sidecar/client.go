@@ -31,10 +31,10 @@ func (c Client) AwaitListening(ctx context.Context) error {
 	return err
 }
 
-// Specialize implements [runner.Fetcher].
-func (c Client) Specialize(ctx context.Context, s runner.Specialization) error {
+// Specialize has the errors of a [runner.Fetcher].
+func (c Client) Specialize(ctx context.Context, a Assignment) error {
 	var outcome Outcome
-	_, err := c.listener.Do(ctx, rest.Request{Method: http.MethodPost, Path: SpecializePath, Body: s}, &outcome)
+	_, err := c.listener.Do(ctx, rest.Request{Method: http.MethodPost, Path: SpecializePath, Body: a}, &outcome)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"io"
 
 	"example.com/fission-bundle/internal/runner"
 )
@@ -23,6 +24,10 @@ type Settings struct {
 	Builds bool `json:"builds,omitempty"`
 	// TokenDigest is the Digest of the one token that the fetcher accepts.
 	TokenDigest string `json:"tokenDigest"`
+	// Nameplate is set in a pod that is started for one function. The fetcher prints it at once.
+	Nameplate Nameplate `json:"nameplate,omitzero"`
+	// Output is where nameplates are printed. The fetcher's own process sets it.
+	Output io.Writer `json:"-"`
 }
 
 // The fetcher's routes. All but the last need the token.
@@ -31,7 +36,7 @@ const (
 	StatePath = "/fetcher/v1/state"
 	// ListeningPath answers a GET once the runtime takes connections.
 	ListeningPath = "/fetcher/v1/listening"
-	// SpecializePath takes a POST of a runner.Specialization, and answers with an Outcome.
+	// SpecializePath takes a POST of an Assignment, and answers with an Outcome.
 	SpecializePath = "/fetcher/v1/specialize"
 	// BuildPath takes a POST of a BuildRequest, and answers with BuildEvents, one a line.
 	BuildPath = "/fetcher/v1/build"
@@ -48,6 +53,14 @@ type State struct {
 	// Used is set once it has been asked to specialize, and Holds once that has succeeded.
 	Used  bool           `json:"used,omitempty"`
 	Holds runner.Content `json:"holds,omitzero"`
+	// PrintsNameplate is false in fetchers of the releases that had no logger.
+	PrintsNameplate bool `json:"printsNameplate,omitempty"`
+}
+
+// Assignment gives a fetcher its function.
+type Assignment struct {
+	runner.Specialization
+	Nameplate Nameplate `json:"nameplate,omitzero"`
 }
 
 // Outcome is the end of a specialization. It is empty for a success.

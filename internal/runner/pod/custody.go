@@ -152,6 +152,7 @@ func (i *instance) identify() (s runner.Survivor, usable bool) {
 	}
 	if revision := pod.Annotations[revisionAnnotation]; revision != "" {
 		s.Holds = runner.Content{Function: pod.Labels[functionLabel], UID: k8stypes.UID(pod.Labels[functionUIDLabel]), Revision: revision}
+		go i.noteIfUnheard()
 		return s, true
 	}
 	// The labels are written after a cold start, so only the fetcher knows for sure.
@@ -159,7 +160,11 @@ func (i *instance) identify() (s runner.Survivor, usable bool) {
 	defer cancel()
 	state, err := fetcher.State(ctx)
 	if s.Holds = state.Holds; s.Holds.UID != "" {
+		i.mu.Lock()
+		i.given = i.nameplate(pod, s.Holds.Function, s.Holds.UID)
+		i.mu.Unlock()
 		go i.label(s.Holds)
+		go i.noteIfUnheard()
 		return s, true
 	}
 	return s, err == nil && !state.Used && isReady(pod) && state.Listening

@@ -49,6 +49,8 @@ type instance struct {
 	changed  chan struct{} // Closed and replaced when pod is.
 	fetcher  *sidecar.Client
 	endpoint runner.Endpoint
+	// given is set once the pod has been asked to load a function, unless its labels said so first.
+	given sidecar.Nameplate
 }
 
 func (c *custody) newInstance(pod *corev1.Pod) *instance {
@@ -71,6 +73,9 @@ func (i *instance) see(pod *corev1.Pod) {
 	i.pod, i.changed = pod, make(chan struct{})
 	i.mu.Unlock()
 	if how := howItEnded(pod); how != nil {
+		if note := endNote(pod, how, i.removed.Load()); note != "" && i.alive.Err() == nil {
+			i.note(time.Now(), note)
+		}
 		i.end(how)
 		i.Kill()
 	} else if pod.DeletionTimestamp != nil || wasReady && !isReady(pod) {
@@ -151,7 +156,12 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 	call, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(i.alive, func() { cancel(runner.ErrNoAnswer) })()
-	err := i.fetcher.Specialize(call, s)
+	i.mu.Lock()
+	plate := i.nameplate(i.pod, s.Content().Function, s.Content().UID)
+	i.given = plate
+	i.mu.Unlock()
+	err := i.fetcher.Specialize(call, sidecar.Assignment{Specialization: s, Nameplate: plate})
+	time.AfterFunc(labelDelay, i.noteIfUnheard)
 	if err == nil {
 		time.AfterFunc(labelDelay, func() { i.label(s.Content()) })
 	} else if errors.Is(err, runner.ErrNoAnswer) {

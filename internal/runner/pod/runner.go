@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -38,6 +39,10 @@ type Config struct {
 	// Key is the secret that fetchers' tokens are derived from.
 	Key string
 	Log *slog.Logger
+	// Logs, unless it is nil, takes what the runner has to say in functions' logs. NoLogger is set
+	// if nothing collects what the functions themselves print.
+	Logs     logs.Appender
+	NoLogger bool
 }
 
 // Runner is a runner.Runner.

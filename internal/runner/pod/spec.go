@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	fetcherName = "fetcher"
+	fetcherName = sidecar.Container
 	codeRoot    = "/userfunc"
 	secretsRoot = "/" + runner.SecretsDir
 	configsRoot = "/" + runner.ConfigsDir
@@ -45,6 +45,9 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 		if settings.Port == settings.RuntimePort {
 			settings.Port++
 		}
+	}
+	if fn := t.Function; fn != nil { // Its image may print, or fail, before it is asked to load anything.
+		settings.Nameplate = r.nameplate(pod, fn.Name, fn.UID)
 	}
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(t.GracePeriod().Seconds()))
 	return pod, r.complete(pod, settings)

@@ -3,7 +3,6 @@ package pod
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sidecar"
 	"example.com/fission-bundle/types"
@@ -100,9 +100,17 @@ func obituary(container *corev1.Container, end *corev1.ContainerStateTerminated,
 		return &runner.Failure{Reason: types.ReasonOOMKilled, Message: fmt.Sprintf(
 			"an instance was killed because container %q used %s; use less, or raise --maxmemory", container.Name, limit)}
 	}
-	how := fmt.Sprintf("exit status %d\n%s", end.ExitCode, end.Message)
+	exit := &exitError{code: end.ExitCode, summary: fmt.Sprint("exit status ", end.ExitCode), lastWords: capture.WithoutMarkers(end.Message)}
 	if !isRuntime {
-		how = fmt.Sprintf("container %q: %s", container.Name, how)
+		exit.summary = fmt.Sprintf("container %q: %s", container.Name, exit.summary)
 	}
-	return errors.New(strings.TrimSpace(how))
+	return exit
 }
+
+// exitError is the end of a container's process.
+type exitError struct {
+	code               int32
+	summary, lastWords string
+}
+
+func (e *exitError) Error() string { return strings.TrimSpace(e.summary + "\n" + e.lastWords) }
