@@ -21,7 +21,12 @@ import (
 // template runs helm template with a values file.
 func template(t *testing.T, values string) (string, error) {
 	t.Helper()
-	cmd := exec.Command(testkit.Need(t, "helm"), "template", "fission", "./fission-bundle", "--namespace", "fission", "--values", "-")
+	return templateOf(t, "./fission-bundle", values)
+}
+
+func templateOf(t *testing.T, chart, values string) (string, error) {
+	t.Helper()
+	cmd := exec.Command(testkit.Need(t, "helm"), "template", "fission", chart, "--namespace", "fission", "--values", "-")
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
 	cmd.Stdin = strings.NewReader(values)
 	output, err := cmd.CombinedOutput()
@@ -83,6 +88,11 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"kubewatcher: {extraRules: [{resources: [things]}]}":        "apiGroups",
 		"queues: {maxTopicSize: 10}":                                "/queues/maxTopicSize",
 		"queues: {nats: {files: [creds]}}":                          "without queues.nats.secret",
+		"logs: {retentionHours: 7d}":                                "/logs/retentionHours",
+		"logs: {influxdb: {database: d}}":                           "without logs.influxdb.secret",
+		"logger: {extraHostPaths: [docker]}":                        "/logger/extraHostPaths",
+		"platformLog: {level: loud}":                                "/platformLog/level",
+		"traces: {env: {HTTPS_PROXY: a}}":                           "HTTPS_PROXY",
 		"layout: one":                                               "/layout",
 		"namespaces: []":                                            "/namespaces",
 		"namespaces: default":                                       "/namespaces",
@@ -204,11 +214,12 @@ func TestWhatIsStoredIsOnAClaimThatOutlastsTheReleaseOrElsewhere(t *testing.T) {
 	}
 
 	const s3, nats = "storage: {s3: {bucket: b, endpoint: 'http://s3.example:9000', credentialsSecret: keys}}\n", "queues: {nats: {secret: mine}}\n"
-	for _, values := range []string{s3, nats} {
+	for _, values := range []string{s3, nats, s3 + nats} {
 		testkit.Same(t, "the volume with "+values, render(t, values).pod(t, "storage").Spec.Volumes[1].PersistentVolumeClaim.ClaimName, claim.Name)
 	}
-	rendered = render(t, s3+nats)
-	testkit.Same(t, "the claims with S3 and NATS", rendered.names("PersistentVolumeClaim"), nil)
+	testkit.Same(t, "the claims with InfluxDB too", render(t, s3+nats+"logs: {influxdb: {secret: db}}").names("PersistentVolumeClaim"), nil)
+	rendered = render(t, s3+nats+"logs: {persistent: false}")
+	testkit.Same(t, "the claims with logs that need not last", rendered.names("PersistentVolumeClaim"), nil)
 	pod := rendered.pod(t, "storage").Spec
 	testkit.Same(t, "the place to spool", pod.Volumes[1].EmptyDir, &corev1.EmptyDirVolumeSource{})
 	settings := slices.DeleteFunc(pod.Containers[0].Args, func(arg string) bool { return !strings.HasPrefix(arg, "--s3-") })
@@ -235,6 +246,7 @@ func TestOptingOut(t *testing.T) {
 	usual := render(t, "{}")
 	for kind, values := range map[string]string{
 		"CustomResourceDefinition": "crds: {install: false}",
+		"DaemonSet":                "logger: {enabled: false}",
 		"NetworkPolicy":            "networkPolicies: {install: false}",
 		"PersistentVolumeClaim":    "storage: {volume: {existingClaim: mine}}",
 		"Secret":                   "credentials: {create: false}",

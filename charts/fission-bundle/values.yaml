@@ -59,7 +59,7 @@ single:
   replicas: 1
   resources: {requests: {cpu: 100m, memory: 96Mi}}
 
-# Always one pod. It keeps archives and messages on a volume, unless a bucket or a NATS server is named.
+# Always one pod. It keeps archives, messages and logs on a volume, unless a bucket, a NATS server or InfluxDB is named.
 storage:
   resources: {requests: {cpu: 50m, memory: 64Mi}}
   maxArchiveSize: 2Gi
@@ -86,7 +86,48 @@ queues:
     secret: "" # A Secret in the release's namespace, with the server's address under the key url.
     files: [] # Its other keys, of: creds, ca.crt, tls.crt, tls.key.
 
-# For the platform's pods. Function pods take theirs from their environment.
+# What functions print. The oldest lines go when either limit is reached.
+logs:
+  retentionHours: 168
+  maxSize: 1Gi # Leave room for it in storage.volume.size.
+  persistent: true # With both a bucket and a NATS server, false does without the claim: logs then go with the storage pod.
+  influxdb: # InfluxDB 1.x, in place of the storage role's volume. Only that role is told of it.
+    secret: "" # A Secret in the release's namespace, with the key url, and if it needs them, username and password.
+    database: "" # Default: fissionFunctionLog.
+
+# A pod on each node, which takes functions' lines to the storage role. It mounts the node's log
+# files, so the release's namespace must allow the privileged level of Pod Security.
+logger:
+  enabled: true
+  resources: {requests: {cpu: 20m, memory: 48Mi}}
+  podLogDir: /var/log/pods # The kubelet's podLogsDir.
+  extraHostPaths: [] # Where the files there link to. With Docker as the runtime: [/var/lib/docker/containers].
+  checkpointDir: /var/lib/fission-logger # On each node. It records how much has been read.
+  seLinuxType: "" # On nodes that enforce SELinux, a type that may read those files, such as spc_t.
+  # It must run wherever a function's pod may.
+  nodeSelector: {}
+  tolerations: [{operator: Exists}]
+  priorityClassName: ""
+
+# What the roles themselves print.
+platformLog:
+  format: text # Or json.
+  level: info # Or debug, warn, error.
+
+# Every role serves /metrics on port 8881 of its pods.
+metrics:
+  annotations: true # The prometheus.io annotations, on each pod.
+  podMonitor: # For the Prometheus Operator, whose definitions must be installed.
+    install: false
+    labels: {} # Those that your Prometheus selects monitors by.
+  scraperNamespaces: [] # The network policies let pods of these namespaces reach that port.
+
+# OpenTelemetry, for the roles. It is off until there is an endpoint.
+traces:
+  env: {} # OTEL_* variables, such as OTEL_EXPORTER_OTLP_ENDPOINT: http://collector.monitoring:4318.
+  headersSecret: "" # A Secret in the release's namespace, with OTEL_EXPORTER_OTLP_HEADERS under the key headers.
+
+# For the platform's pods; the logger takes only the annotations. Function pods take theirs from their environment.
 nodeSelector: {}
 tolerations: []
 affinity: {}

@@ -19,7 +19,7 @@ fission.io/{{ . }}: "true"
     matchLabels: {{- include "fission.podsOfRole" (last .) | nindent 6 }}
 {{- end }}
 
-{{/* Selects the pods of the Deployment given. */}}
+{{/* Selects the pods of the Deployment or DaemonSet given. */}}
 {{- define "fission.podsOfDeployment" -}}
 app.kubernetes.io/name: fission-bundle
 app.kubernetes.io/component: {{ . }}
@@ -41,11 +41,47 @@ kubewatcher: {roles: [kubewatcher], values: kubewatcher, account: fission-kubewa
 storage: {roles: [storage], values: storage, account: fission-storage}
 {{- end }}
 
-{{/* The claim of the storage role. It needs none if both its archives and its messages are kept elsewhere. */}}
+{{/* The claim of the storage role. It needs none if its archives, messages and logs are all kept elsewhere. */}}
 {{- define "fission.claim" -}}
-{{- if not (and .Values.storage.s3.bucket .Values.queues.nats.secret) -}}
+{{- $logs := (include "fission.newerValues" . | fromYaml).logs -}}
+{{- if not (and .Values.storage.s3.bucket .Values.queues.nats.secret (or $logs.influxdb.secret (not $logs.persistent))) -}}
 {{ .Values.storage.volume.existingClaim | default "fission-archives" }}
 {{- end -}}
+{{- end }}
+
+{{/* Those of a role's pod. It takes a list of the root context and whether the pod has the admin token. */}}
+{{- define "fission.podAnnotations" -}}
+{{- $root := first . }}
+{{- $annotations := deepCopy ($root.Values.podAnnotations | default dict) }}
+{{- if (include "fission.newerValues" $root | fromYaml).metrics.annotations }}
+{{- $annotations = merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "8881" "prometheus.io/path" "/metrics") }}
+{{- end }}
+{{- /* Tokens are read at start-up, so giving another must restart the pods that use it. */}}
+{{- with list $root.Values.credentials.roleToken (and (last .) $root.Values.credentials.adminToken) | compact }}
+{{- $_ := set $annotations "checksum/credentials" (toJson . | sha256sum) }}
+{{- end }}
+{{- with $annotations }}{{ toYaml . }}{{ end }}
+{{- end }}
+
+{{- define "fission.commonFlags" -}}
+{{- $log := (include "fission.newerValues" . | fromYaml).platformLog -}}
+- --in-cluster
+- --namespaces={{ join "," .Values.namespaces }}
+- --internal-addr=:8881
+- --token-file=/credentials/role-token
+- --log-format={{ $log.format }}
+- --log-level={{ $log.level }}
+{{- end }}
+
+{{- define "fission.probes" -}}
+readinessProbe:
+  httpGet: {path: /readyz, port: internal}
+  periodSeconds: 1
+  timeoutSeconds: 3
+livenessProbe:
+  httpGet: {path: /healthz, port: internal}
+  timeoutSeconds: 5
+  failureThreshold: 6
 {{- end }}
 
 {{- define "fission.registry" -}}

@@ -1,3 +1,4 @@
+{{- $newer := include "fission.newerValues" . | fromYaml }}
 {{- range $name, $deployment := include "fission.deployments" . | fromYaml }}
 {{- $size := get $.Values $deployment.values }}
 {{- $apiserver := has "apiserver" $deployment.roles }}
@@ -13,11 +14,6 @@
 {{- /* The other roles have no second pod for callers to move to, and should hand over at once. */}}
 {{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
 {{- $timeout := int $.Values.shutdown.timeoutSeconds }}
-{{- /* Tokens are read at start-up, so giving another must restart the pods that use it. */}}
-{{- $annotations := deepCopy ($.Values.podAnnotations | default dict) }}
-{{- with list $.Values.credentials.roleToken (and $apiserver $.Values.credentials.adminToken) | compact }}
-{{- $_ := set $annotations "checksum/credentials" (toJson . | sha256sum) }}
-{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -44,8 +40,8 @@ spec:
         {{- range $deployment.roles }}
         fission.io/{{ . }}: "true"
         {{- end }}
-      {{- with $annotations }}
-      annotations: {{- toYaml . | nindent 8 }}
+      {{- with include "fission.podAnnotations" (list $ $apiserver) }}
+      annotations: {{- nindent 8 . }}
       {{- end }}
     spec:
       serviceAccountName: {{ $deployment.account }}
@@ -83,10 +79,7 @@ spec:
           image: {{ include "fission.image" $ | quote }}
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
           args:
-            - --in-cluster
-            - --namespaces={{ join "," $.Values.namespaces }}
-            - --internal-addr=:8881
-            - --token-file=/credentials/role-token
+            {{- include "fission.commonFlags" $ | nindent 12 }}
             - --shutdown-timeout={{ $timeout }}s
             {{- with $delay }}
             - --shutdown-delay={{ . }}s
@@ -126,6 +119,9 @@ spec:
             {{- with $.Values.poolmgr.maxInstances }}
             - --max-instances={{ int . }}
             {{- end }}
+            {{- if not $newer.logger.enabled }}
+            - --no-logger
+            {{- end }}
             {{- end }}
             {{- if $buildermgr }}
             - --buildermgr
@@ -151,6 +147,11 @@ spec:
             - --max-archive-size={{ $.Values.storage.maxArchiveSize }}
             - --archive-grace={{ int $.Values.storage.graceSeconds }}s
             - --download-timeout={{ int $.Values.storage.downloadTimeoutSeconds }}s
+            - --log-retention={{ int $newer.logs.retentionHours }}h
+            - --log-max-size={{ $newer.logs.maxSize }}
+            {{- with $newer.logs.influxdb.database }}
+            - --influxdb-database={{ . }}
+            {{- end }}
             {{- range $key, $value := pick $s3 "bucket" "endpoint" "region" "prefix" }}
             {{- with $value }}
             - {{ print "--s3-" $key "=" . | quote }}
@@ -180,6 +181,21 @@ spec:
                 secretKeyRef: {name: {{ quote $s3.credentialsSecret }}, key: {{ . }}}
             {{- end }}
             {{- end }}
+            {{- with $secret := $newer.logs.influxdb.secret }}
+            {{- range list "url" "username" "password" }}
+            - name: FISSION_INFLUXDB_{{ upper . }}
+              valueFrom:
+                secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}, optional: {{ ne . "url" }}}
+            {{- end }}
+            {{- end }}
+            {{- end }}
+            {{- range $key, $value := $newer.traces.env }}
+            - {name: {{ quote $key }}, value: {{ quote $value }}}
+            {{- end }}
+            {{- with $newer.traces.headersSecret }}
+            - name: OTEL_EXPORTER_OTLP_HEADERS
+              valueFrom:
+                secretKeyRef: {name: {{ quote . }}, key: headers}
             {{- end }}
           ports:
             {{- if $apiserver }}
@@ -189,14 +205,7 @@ spec:
             - {name: http, containerPort: 8888}
             {{- end }}
             - {name: internal, containerPort: 8881}
-          readinessProbe:
-            httpGet: {path: /readyz, port: internal}
-            periodSeconds: 1
-            timeoutSeconds: 3
-          livenessProbe:
-            httpGet: {path: /healthz, port: internal}
-            timeoutSeconds: 5
-            failureThreshold: 6
+          {{- include "fission.probes" $ | nindent 10 }}
           {{- with $size.resources }}
           resources: {{- toYaml . | nindent 12 }}
           {{- end }}

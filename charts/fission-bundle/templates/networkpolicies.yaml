@@ -16,6 +16,11 @@ spec:
       from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: fission-bundle}
+        {{- with (include "fission.newerValues" . | fromYaml).metrics.scraperNamespaces }}
+        # Prometheus. Only the metrics and the probes answer there without a token.
+        - namespaceSelector:
+            matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}]
+        {{- end }}
 ---
 # Function and builder pods get their code there, each with a link that is good for one archive.
 apiVersion: networking.k8s.io/v1
