@@ -89,7 +89,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"queues: {maxTopicSize: 10}":                                "/queues/maxTopicSize",
 		"queues: {nats: {files: [creds]}}":                          "without queues.nats.secret",
 		"logs: {retentionHours: 7d}":                                "/logs/retentionHours",
-		"logs: {influxdb: {database: d}}":                           "without logs.influxdb.secret",
+		"logs: {influxdb: {password: p}}":                           "password",
 		"logger: {extraHostPaths: [docker]}":                        "/logger/extraHostPaths",
 		"platformLog: {level: loud}":                                "/platformLog/level",
 		"traces: {env: {HTTPS_PROXY: a}}":                           "HTTPS_PROXY",

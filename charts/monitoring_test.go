@@ -67,14 +67,14 @@ func TestThePoolManagerIsToldIfThereIsNoLogger(t *testing.T) {
 
 func TestEachSettingReachesOnlyTheRolesThatUseIt(t *testing.T) {
 	rendered := render(t, `
-logs: {retentionHours: 24, maxSize: 5Gi, influxdb: {secret: db, database: lines}}
+logs: {retentionHours: 24, maxSize: 5Gi, influxdb: {secret: db}}
 platformLog: {format: json, level: warn}
 traces: {env: {OTEL_TRACES_SAMPLER_ARG: 0.25}, headersSecret: vendor}`)
 	for name, pod := range rendered.pods(t) {
 		logs, influxdb, traces := []string{"--log-format=json", "--log-level=warn"}, []string{}, []string{}
 		if name == "storage" {
 			logs = append(logs, "--log-retention=24h", "--log-max-size=5Gi")
-			influxdb = []string{"--influxdb-database=lines", "FISSION_INFLUXDB_URL=db/url", "FISSION_INFLUXDB_USERNAME=db/username", "FISSION_INFLUXDB_PASSWORD=db/password"}
+			influxdb = []string{"INFLUXDB_URL=db/url", "INFLUXDB_USERNAME=db/username", "INFLUXDB_PASSWORD=db/password"}
 		}
 		if name != "logger" {
 			traces = []string{"OTEL_TRACES_SAMPLER_ARG=0.25", "OTEL_EXPORTER_OTLP_HEADERS=vendor/headers"}

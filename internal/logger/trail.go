@@ -56,8 +56,10 @@ type trail struct {
 	over bool
 }
 
-func (t *trail) close() {
-	for _, s := range t.segments {
+func (t *trail) close() { closeAll(t.segments) }
+
+func closeAll(segments []*segment) {
+	for _, s := range segments {
 		s.close()
 	}
 }
@@ -69,12 +71,22 @@ func (t *trail) look() error {
 		return err
 	}
 	now, present := time.Now(), map[*segment]bool{}
+	var fresh []*segment
 	for _, e := range entries {
-		s, err := t.hold(e, now)
+		s, known, err := t.hold(e)
+		if err != nil || known { // A stranger among older files must not be taken for the latest.
+			closeAll(fresh)
+			fresh = nil
+		}
 		if err != nil {
 			return err
+		} else if present[s] = true; !known {
+			fresh = append(fresh, s)
 		}
-		present[s] = true
+	}
+	for _, s := range fresh {
+		s.serial, s.found = t.serials, now
+		t.serials, t.segments = t.serials+1, append(t.segments, s)
 	}
 	t.segments = slices.DeleteFunc(t.segments, func(s *segment) bool {
 		if present[s] {
@@ -90,14 +102,14 @@ func (t *trail) look() error {
 	return nil
 }
 
-func (t *trail) hold(e entry, now time.Time) (*segment, error) {
+// hold returns the segment of a file, and whether the trail has it already.
+func (t *trail) hold(e entry) (s *segment, known bool, err error) {
 	if i := slices.IndexFunc(t.segments, func(s *segment) bool { return os.SameFile(s.info, e.info) }); i >= 0 {
 		t.refresh(t.segments[i], e)
-		return t.segments[i], nil
+		return t.segments[i], true, nil
 	}
-	s, err := openSegment(e)
-	if err != nil {
-		return nil, err
+	if s, err = openSegment(e); err != nil {
+		return nil, false, err
 	}
 	for _, old := range t.segments {
 		if old.id == "" && s.compressed() {
@@ -108,12 +120,10 @@ func (t *trail) hold(e entry, now time.Time) (*segment, error) {
 			if old.entry, old.file, old.size = e, s.file, s.size; old.serial == t.at.serial {
 				t.moveTo(t.at)
 			}
-			return old, nil
+			return old, true, nil
 		}
 	}
-	s.serial, s.found = t.serials, now
-	t.serials, t.segments = t.serials+1, append(t.segments, s)
-	return s, nil
+	return s, false, nil
 }
 
 func (t *trail) refresh(s *segment, e entry) {

@@ -149,9 +149,6 @@ spec:
             - --download-timeout={{ int $.Values.storage.downloadTimeoutSeconds }}s
             - --log-retention={{ int $newer.logs.retentionHours }}h
             - --log-max-size={{ $newer.logs.maxSize }}
-            {{- with $newer.logs.influxdb.database }}
-            - --influxdb-database={{ . }}
-            {{- end }}
             {{- range $key, $value := pick $s3 "bucket" "endpoint" "region" "prefix" }}
             {{- with $value }}
             - {{ print "--s3-" $key "=" . | quote }}
@@ -183,7 +180,7 @@ spec:
             {{- end }}
             {{- with $secret := $newer.logs.influxdb.secret }}
             {{- range list "url" "username" "password" }}
-            - name: FISSION_INFLUXDB_{{ upper . }}
+            - name: INFLUXDB_{{ upper . }}
               valueFrom:
                 secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}, optional: {{ ne . "url" }}}
             {{- end }}
