@@ -75,8 +75,16 @@ func TestNoPodCanPrintAsAnothersFunction(t *testing.T) {
 }
 
 func TestOnlyTheNamespacesGivenAreServed(t *testing.T) {
-	l := &Logger{config: Config{Namespaces: []string{"default"}}}
-	testkit.Same(t, "default and kube-system", []bool{l.serves("default"), l.serves("kube-system")}, []bool{true, false})
+	n := newNode(t)
+	other, served := n.warmPod("another", "other"), n.pod("served")
+	other.announce(other.nameplate("other"))
+	other.print("unheard")
+	n.start()
+	for _, lines := range [][]string{{"one"}, {"one", "two"}} {
+		served.print(lines[len(lines)-1])
+		served.await(lines...)
+	}
+	testkit.Same(t, "the other namespace's lines", other.log(), nil)
 }
 
 func TestPartsArePutTogether(t *testing.T) {

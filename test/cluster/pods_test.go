@@ -114,6 +114,7 @@ func TestWhatKeepsPodsFromRunningBecomesACondition(t *testing.T) {
 
 	post(url+"act=hoard").want(t, http.StatusBadGateway, "function_error")
 	p.awaitDescription("subject", `InstancesHealthy=False \(OOMKilled\): .*100Mi.*--maxmemory`)
+	p.awaitLog("subject", `(?m)^\[fission\] .*killed.*100Mi.*--maxmemory`)
 	post(url).answer(t)
 
 	p.fission("fn", "create", "--name", "greedy", "--env", "node", "--url", "/greedy", "--method", "POST",
@@ -233,6 +234,7 @@ func TestAnImageIsAFunction(t *testing.T) {
 
 	p.fission("fn", "update-container", "--name", "image", "--args", "-unknown")
 	post(p.Router+"/image").want(t, http.StatusInternalServerError, "exit status 2.*flag provided but not defined")
+	p.awaitLog("image", `(?ms)^flag provided but not defined.*^\[fission\] .*exit status 2$`)
 	p.fission("fn", "delete", "--name", "image")
 	p.awaitPods("functionName=image", 0)
 }

@@ -257,10 +257,11 @@ func TestOnePodRunsAllRolesOnWhatAnUninstallHasKept(t *testing.T) {
 	p := useNode(t)
 	post(p.deploy("kept", "--concurrency", "1")).answer(t)
 	p.deployLarge("large")
-	p.reinstall("layout=single")
+	p.reinstall("layout=single", "logger.enabled=false")
 	t.Cleanup(func() { p.reinstall() })
 	testkit.Same(t, "the platform's pods, with that of storage", len(p.pods(cluster.Namespace, "app.kubernetes.io/name=fission-bundle")), 2)
 	post(p.Router + "/large").answer(t)
+	p.awaitLog("large", `not kept, because the cluster has no logger`)
 	url := p.Router + "/kept?work=5"
 	pod := post(url).answer(t).Pod
 	t.Run("restarting it under load", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"example.com/fission-bundle/internal/testkit"
@@ -25,5 +26,27 @@ func TestAPodEndsWithTheFirstLifeOfAnyContainer(t *testing.T) {
 		if got := fmt.Sprint(howItEnded(pod)); !strings.HasSuffix(got, want) {
 			t.Errorf("%s: got %q, want %q", status, got, want)
 		}
+	}
+}
+
+func TestTheLogTellsOfAnEndThatNobodyAskedFor(t *testing.T) {
+	for _, c := range []struct {
+		end      corev1.ContainerStateTerminated
+		deleting bool
+		want     string
+	}{
+		{corev1.ContainerStateTerminated{ExitCode: 0}, false, "the instance ended: exit status 0"},
+		{corev1.ContainerStateTerminated{ExitCode: 3, Message: "words that the log has already"}, true, "the instance ended: exit status 3"},
+		{corev1.ContainerStateTerminated{ExitCode: 143}, true, ""},
+		{corev1.ContainerStateTerminated{ExitCode: 137}, true, ""},
+		{corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled"}, true,
+			`an instance was killed because container "node" used more memory than its node could spare; use less, or raise --maxmemory`},
+	} {
+		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "node"}}}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "node", State: corev1.ContainerState{Terminated: &c.end}}}
+		if c.deleting {
+			pod.DeletionTimestamp = new(metav1.Now())
+		}
+		testkit.Same(t, fmt.Sprint("the note for ", c.end.ExitCode, c.end.Reason), endNote(pod, howItEnded(pod), false), c.want)
 	}
 }
