@@ -9,6 +9,7 @@ import (
 
 	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/logs/logdb"
+	"example.com/fission-bundle/internal/logs/logdb/influx"
 	"example.com/fission-bundle/internal/logs/logdb/sqlite"
 	"example.com/fission-bundle/internal/remote"
 )
@@ -19,6 +20,18 @@ type Logs struct {
 	Retention time.Duration
 	// MaxSize is the most bytes that all lines take: 1 GiB by default.
 	MaxSize int64
+	// InfluxDB, unless it is nil, keeps the lines. Otherwise SQLite does, in the data directory.
+	InfluxDB *InfluxDB
+}
+
+// InfluxDB is a server of version 1.x.
+type InfluxDB struct {
+	// URL may end in /query.
+	URL string
+	// Username and Password are empty for a server without authentication.
+	Username, Password string
+	// CAFile has the authorities of its certificate. The system's are used if it is empty.
+	CAFile string
 }
 
 func (l Logs) check() error {
@@ -27,6 +40,8 @@ func (l Logs) check() error {
 		return errors.New("--log-retention must be at least 1s")
 	case l.MaxSize != 0 && l.MaxSize < 1<<20:
 		return errors.New("--log-max-size must be at least 1Mi")
+	case l.InfluxDB != nil && l.InfluxDB.Username == "" && l.InfluxDB.Password != "":
+		return errors.New("INFLUXDB_PASSWORD is set without INFLUXDB_USERNAME; set both, or neither")
 	}
 	return nil
 }
@@ -34,8 +49,11 @@ func (l Logs) check() error {
 // wireLogs sets b.logs, unless no storage role is known.
 func (b *bundle) wireLogs(context.Context) error {
 	if !b.runs(Storage) {
-		if b.Logs != (Logs{}) {
-			return errors.New("the flags for the log store and InfluxDB are for the storage role; add --storage, or give them to the process that has it")
+		if b.Logs.Retention != 0 || b.Logs.MaxSize != 0 {
+			return errors.New("--log-retention and --log-max-size are for the storage role; add --storage, or give them to the process that has it")
+		}
+		if b.Logs.InfluxDB != nil { // It is no error, since all roles may share one environment.
+			b.Log.Warn("only the storage role uses InfluxDB; give --influxdb-url or INFLUXDB_URL to the process that has it")
 		}
 		listener, err := b.clientOf("--storage-url", b.StorageURL)
 		if listener != nil {
@@ -67,6 +85,9 @@ func (b *bundle) wireLogs(context.Context) error {
 }
 
 func (b *bundle) logDatabase(limits logdb.Limits) (logdb.DB, error) {
+	if server := b.Logs.InfluxDB; server != nil {
+		return influx.New(influx.Config(*server), limits)
+	}
 	name := "logs.db"
 	if b.cluster != nil { // A cluster's functions may have the names of the directory's own.
 		name = "kubernetes.db"

@@ -44,7 +44,7 @@ func fitting(lines []wire.LogLine, bytes int) (n int) {
 
 func (s *Store) write(ctx context.Context, lines []wire.LogLine) error {
 	runs, err := s.sortOut(ctx, lines)
-	if err != nil || len(runs) == 0 {
+	if err != nil {
 		return err
 	}
 	// Numbers follow the clock, so none is given twice even if the database loses its last writes.
@@ -56,11 +56,15 @@ func (s *Store) write(ctx context.Context, lines []wire.LogLine) error {
 			run.Entries[i].Number = s.number
 		}
 	}
-	err = s.DB.Write(ctx, runs)
+	if len(runs) > 0 { // There are none if the write that failed has arrived after all.
+		err = s.DB.Write(ctx, runs)
+	}
 
 	s.mu.Lock()
 	if s.writeErr = err; err == nil {
-		s.state.Head = s.number
+		if len(runs) > 0 {
+			s.state.Head = s.number
+		}
 		s.recovered()
 		s.wake(func(filter wire.LogFilter) bool {
 			return slices.ContainsFunc(runs, func(run logdb.Run) bool { return run.In(filter) })

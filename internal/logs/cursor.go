@@ -20,6 +20,8 @@ type cursor struct {
 	// Time and Number place the last line read, while others up to Head remain. Time is 0 otherwise.
 	Time   int64 `json:"t,omitempty"`
 	Number int64 `json:"n,omitempty"`
+	// After is that of the first query. Later ones may lack it.
+	After int64 `json:"f,omitempty"`
 	// Removed is how many lines the function had lost for size, as of the last page.
 	Removed int64 `json:"r,omitempty"`
 }
@@ -31,7 +33,7 @@ func (c cursor) String() string {
 
 func parseCursor(text string) (c cursor, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(data, &c) != nil || c.Version != cursorVersion || min(c.Head, c.AsOf, c.Time, c.Number) < 0 {
+	if err != nil || json.Unmarshal(data, &c) != nil || c.Version != cursorVersion || min(c.Head, c.AsOf, c.Time, c.Number, c.After) < 0 {
 		return c, apierrors.NewBadRequest("the cursor is not one that this log store gives; pass that of the last page unchanged, or begin again without one")
 	}
 	return c, nil

@@ -113,7 +113,7 @@ func (s *Store) page(ctx context.Context, query wire.LogQuery, fill func(*readin
 }
 
 func (r *reading) begin(ctx context.Context) error {
-	r.cursor = cursor{Version: cursorVersion, Store: r.state.ID, Head: r.state.Head, AsOf: r.began}
+	r.cursor = cursor{Version: cursorVersion, Store: r.state.ID, Head: r.state.Head, AsOf: r.began, After: logdb.Nanos(r.query.After)}
 	from, lines, whole, err := r.findStart(ctx)
 	if err == nil && !whole {
 		lines, err = r.history(ctx, from)
@@ -159,6 +159,7 @@ func (r *reading) resume(ctx context.Context) (err error) {
 	if r.cursor, err = parseCursor(r.query.Cursor); err != nil {
 		return err
 	}
+	r.query.After = time.Unix(0, max(r.cursor.After, logdb.Nanos(r.query.After)))
 	if r.cursor.Store != r.state.ID {
 		// Numbers follow the clock, so the place means much the same in any store.
 		r.note(logdb.Function{}, r.began, "the log store has been replaced; lines may be missing here")
@@ -262,7 +263,7 @@ func (r *reading) instances(ctx context.Context) ([]string, error) {
 	}
 	names := map[string]bool{}
 	for from := (logdb.Position{}); ; {
-		lines, more, err := r.scan(ctx, logdb.AsArrived, from, r.state.Head, math.MaxInt)
+		lines, more, err := r.scan(ctx, logdb.OldestFirst, from, r.state.Head, math.MaxInt)
 		for _, line := range lines {
 			names[line.Source.Instance], from = true, line.Position
 		}

@@ -22,8 +22,12 @@ import (
 // CheckName is the name of the log store's wire.Check.
 const CheckName = "logs"
 
-// reopenPause is how long callers get the error of a failed Open, so that they do not queue to repeat it.
-const reopenPause = 250 * time.Millisecond
+const (
+	// reopenPause is how long callers get the error of a failed Open, so that they do not queue to repeat it.
+	reopenPause = 250 * time.Millisecond
+	// checkTimeout keeps a database that hangs from holding up the platform's other checks.
+	checkTimeout = 4 * time.Second
+)
 
 // Config is what a Store needs.
 type Config struct {
@@ -162,7 +166,6 @@ func (s *Store) reopen(ctx context.Context) error {
 	s.open, s.openErr, s.openedAt = err == nil, err, time.Now()
 	if err == nil {
 		if state != s.state { // The write that failed has arrived after all, or this is a new database.
-			s.writeErr = nil
 			s.wake(func(wire.LogFilter) bool { return true })
 		}
 		s.state = state
@@ -229,10 +232,15 @@ func errStopping() error { return httpapi.Unavailablef("the storage role is stop
 
 // Check implements Reader.
 func (s *Store) Check(ctx context.Context) wire.Check {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
 	_, err := s.current(ctx)
 	if err == nil { // Any query shows whether it answers.
 		_, err = s.DB.Removal(ctx, wire.LogFilter{FunctionUID: "none"})
 		err = s.failed(ctx, err)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = s.forClients(&logdb.Error{Reason: "it does not answer", Cause: err})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -22,7 +22,8 @@ type DB interface {
 
 	// Newest is the time of a source's last line, even if Trim has removed that, or 0.
 	Newest(ctx context.Context, source Source) (int64, error)
-	// Write stores all of the runs or none. After an error, the next Open settles which.
+	// Write stores the runs. After an error it may have stored the beginning of each, and the next
+	// Open settles how much.
 	Write(ctx context.Context, runs []Run) error
 	// Trim removes lines until the rest are within the size limit: those that arrived first, of the
 	// function that has most.
