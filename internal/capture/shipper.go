@@ -23,8 +23,9 @@ const (
 	// callTimeout is for a store that has gone without a word.
 	callTimeout           = 30 * time.Second
 	firstRetry, lastRetry = 50 * time.Millisecond, 2 * time.Second
-	// A shipper that is stopping goes on for flushTime, but for only flushPatience without success.
-	flushTime, flushPatience = 10 * time.Second, 2 * time.Second
+	// A shipper that is stopping sends all it can for flushTime, and then only each source's last
+	// leastShare. It gives up after flushPatience without success.
+	flushTime, flushPatience = 8 * time.Second, 3 * time.Second
 )
 
 // ShipperConfig says where a Shipper takes lines.
@@ -119,11 +120,12 @@ func (s *Shipper) take(batch []wire.LogLine) (_ []wire.LogLine, more bool) {
 
 // Run ships lines until ctx ends, and then those that remain.
 func (s *Shipper) Run(ctx context.Context) error {
-	flushing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
+	flushing, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
 	defer context.AfterFunc(ctx, func() {
-		pause(flushing, flushTime)
-		giveUp()
+		if pause(flushing, flushTime); flushing.Err() == nil {
+			s.shed()
+		}
 	})()
 	for last := false; !last; {
 		select {
@@ -174,12 +176,24 @@ func (s *Shipper) send(running, flushing context.Context, batch []wire.LogLine) 
 	}
 }
 
+// shed drops all but the last words of each source.
+func (s *Shipper) shed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, source := range s.waiting {
+		if source.size > leastShare {
+			s.Dropped(source.drop(source.size - leastShare))
+		}
+	}
+}
+
 func (s *Shipper) abandon(count int, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, source := range s.waiting {
 		count += len(source.queue)
 	}
+	s.waiting = nil
 	s.Dropped(count)
 	s.Log.Warn("the last lines that functions printed are lost", "lines", count, "error", cause)
 }

@@ -77,15 +77,23 @@ func (p *proxy) load() error {
 	if err != nil {
 		return err
 	}
-	output, err := exec.Command("wrk", "-t1", "-c32", fmt.Sprintf("-d%ds", seconds), p.url).CombinedOutput()
-	count := regexp.MustCompile(`([1-9]\d*) requests in`).FindSubmatch(output)
-	if err != nil || count == nil || bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
-		return errors.Join(fmt.Errorf("not all requests succeeded:\n%s", output), err)
+	requests, err := callAtFullLoad(p.url, seconds)
+	if err != nil {
+		return err
 	}
 	after, err := processorTime(p.pid)
-	requests, _ := strconv.Atoi(string(count[1])) // It is digits.
 	p.costs, p.rates = append(p.costs, (after-before)/time.Duration(requests)), append(p.rates, requests/seconds)
 	return err
+}
+
+// callAtFullLoad returns how many requests were answered.
+func callAtFullLoad(url string, seconds int) (int, error) {
+	output, err := exec.Command("wrk", "-t1", "-c32", fmt.Sprintf("-d%ds", seconds), url).CombinedOutput()
+	count := regexp.MustCompile(`([1-9]\d*) requests in`).FindSubmatch(output)
+	if err != nil || count == nil || bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
+		return 0, errors.Join(fmt.Errorf("not all requests succeeded:\n%s", output), err)
+	}
+	return strconv.Atoi(string(count[1]))
 }
 
 // processorTime is what a process has used in user and kernel mode, without its children.
