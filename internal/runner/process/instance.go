@@ -94,10 +94,14 @@ func (i *instance) conclude(how error, memoryLimit int64) error {
 	}
 	cause := how.Error()
 	note := capture.EndNote(cause)
-	if i.terminated.Load() && (cause == "exit status 0" || cause == "signal: terminated") {
+	// An instance that crashes is sent a kill too, so that alone does not say whose signal ended it.
+	switch killed := i.killed.Load() && cause == "signal: killed"; {
+	case i.terminated.Load() && (cause == "exit status 0" || cause == "signal: terminated"):
 		note = ""
-	} else if i.killed.Load() && cause == "signal: killed" {
-		note = capture.EndNote("killed by the platform")
+	case i.terminated.Load() && killed:
+		note = capture.EndNote("killed, because it had not stopped in the time that it was given")
+	case killed && !i.output.hasLoaded(): // The load's own error is the cause.
+		note = ""
 	}
 	return errors.New(strings.TrimSpace(cause + "\n" + i.output.finish(note)))
 }

@@ -68,6 +68,12 @@ func (o *output) markLoaded() {
 	o.loaded = true
 }
 
+func (o *output) hasLoaded() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.loaded
+}
+
 func (o *output) conceal(text string) string {
 	if o.loaded {
 		return redact.Line(text, o.sensitive)
