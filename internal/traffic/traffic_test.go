@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -189,4 +190,27 @@ func TestALateCallDoesNotBringBackADeletedFunctionsMeter(t *testing.T) {
 	for m := range meters.All() {
 		t.Errorf("%s still has a meter", m.Name)
 	}
+}
+
+// BenchmarkIdleFunctions is a second's work for 10,000 functions that have each been called once.
+func BenchmarkIdleFunctions(b *testing.B) {
+	const functions = 10_000
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	history, outbox, empty := NewHistory(noon()), newOutbox(), heap()
+	for i := range functions {
+		outbox.Meters.Of(function(fmt.Sprint("f", i))).Record(Outcome{Status: 200}, ms)
+	}
+	metered := heap()
+	deliver(noon(), "router", outbox, history)
+	remembered := heap()
+	for b.Loop() {
+		deliver(noon(), "router", outbox, history)
+	}
+	b.ReportMetric((metered-empty)/functions, "router-B/function")
+	b.ReportMetric((remembered-metered)/functions, "poolmgr-B/function")
 }
