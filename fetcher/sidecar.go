@@ -131,8 +131,9 @@ func (s *server) specializeOnce(w http.ResponseWriter, r *http.Request) error {
 		s.print(request.Nameplate)
 	}
 	var outcome sidecar.Outcome
+	request.OnLoad = func(took time.Duration) { outcome.LoadTime = took }
 	if err := s.specialize(r.Context(), request.Specialization); err != nil {
-		outcome = sidecar.Outcome{Error: err.Error(), AlreadyDead: errors.Is(err, runner.ErrAlreadyDead), NoAnswer: errors.Is(err, runner.ErrNoAnswer)}
+		outcome.Error, outcome.AlreadyDead, outcome.NoAnswer = err.Error(), errors.Is(err, runner.ErrAlreadyDead), errors.Is(err, runner.ErrNoAnswer)
 	} else {
 		s.mu.Lock()
 		s.state.Holds = request.Content()

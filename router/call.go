@@ -31,16 +31,23 @@ type call struct {
 	account
 }
 
+// newCall is small enough to be inlined, which keeps the call off the heap.
 func newCall(w http.ResponseWriter, r *http.Request) *call {
-	c := &call{w: w, r: r, id: requestID(r), path: r.RequestURI}
+	c := &call{w: w, r: r}
+	c.identify()
+	return c
+}
+
+// identify gives the call its id, path and query.
+func (c *call) identify() {
+	c.id, c.path = requestID(c.r), c.r.RequestURI
 	if !strings.HasPrefix(c.path, "/") { // The caller took us for a forward proxy, and sent a whole URL.
-		c.path = r.URL.RequestURI()
+		c.path = c.r.URL.RequestURI()
 	}
 	if mark := strings.IndexByte(c.path, '?'); mark >= 0 {
 		c.path, c.query = c.path[:mark], c.path[mark:]
 	}
-	w.Header()[types.HeaderRequestID] = []string{c.id}
-	return c
+	c.w.Header()[types.HeaderRequestID] = []string{c.id}
 }
 
 // requestID is the caller's if that is well formed, else a new one. It is no secret.

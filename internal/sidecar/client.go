@@ -35,6 +35,7 @@ func (c Client) AwaitListening(ctx context.Context) error {
 func (c Client) Specialize(ctx context.Context, a Assignment) error {
 	var outcome Outcome
 	_, err := c.listener.Do(ctx, rest.Request{Method: http.MethodPost, Path: SpecializePath, Body: a}, &outcome)
+	a.NoteLoad(outcome.LoadTime)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"time"
 
 	"example.com/fission-bundle/internal/runner"
 )
@@ -63,12 +64,14 @@ type Assignment struct {
 	Nameplate Nameplate `json:"nameplate,omitzero"`
 }
 
-// Outcome is the end of a specialization. It is empty for a success.
+// Outcome is the end of a specialization. Its error is empty for a success.
 type Outcome struct {
 	Error string `json:"error,omitempty"`
 	// These stand for the errors of the same names in package runner.
 	AlreadyDead bool `json:"alreadyDead,omitempty"`
 	NoAnswer    bool `json:"noAnswer,omitempty"`
+	// LoadTime is how long the runtime took over the load request.
+	LoadTime time.Duration `json:"loadTime,omitempty"`
 }
 
 // Token is the credential for one pod's fetcher. Any pool manager with the key can work it out, and

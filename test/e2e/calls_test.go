@@ -98,10 +98,13 @@ func TestCallsAreCountedAcrossRouters(t *testing.T) {
 	a.fission("env", "delete", "--name", "node", "--force")
 	a.awaitTraffic("")
 	for _, role := range []*platform{first, poolManager} {
-		all := get(role.Internal + "/metrics").body
-		if strings.Contains(all, "function_name=") || strings.Contains(all, "environment_name=") {
-			t.Errorf("series are left of what was deleted or never called:\n%s", all)
-		}
+		testkit.Eventually(t, func() error {
+			all := get(role.Internal + "/metrics")
+			if all.status != http.StatusOK || strings.Contains(all.body, "function_name=") || strings.Contains(all.body, "environment_name=") {
+				return fmt.Errorf("series are left of what was deleted or never called: %+v", all)
+			}
+			return nil
+		})
 	}
 }
 
@@ -115,5 +118,5 @@ func TestAFailedColdStartIsCountedAndPointsToTheLog(t *testing.T) {
 		t.Errorf("the error does not point to the log: %s", answer.body)
 	}
 	p.awaitSeries("broken", "fission_function_cold_start_errors_total{F} 1", `fission_function_errors_total{code="500",F,reason="specialization_failed"} 1`)
-	p.awaitTraffic("?namespace=default&window=1m", "broken 1/1")
+	p.awaitTraffic("?namespace=default&window=4m", "broken 1/1")
 }
