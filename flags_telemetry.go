@@ -23,30 +23,34 @@ const logFormatVariable = "FISSION_LOG_FORMAT"
 func telemetryFlags() []cli.Flag {
 	const category = "The platform's own log (for traces, set OTEL_EXPORTER_OTLP_ENDPOINT)"
 	return []cli.Flag{
-		&cli.StringFlag{Category: category, Name: "log-format", Usage: "`FORMAT` of its lines: text, json, or auto, which is text unless a terminal shows them",
+		&cli.StringFlag{Category: category, Name: "log-format", Usage: "`FORMAT` of its lines: text (key=value), json, or auto, which is text unless a terminal shows them",
 			DefaultText: "auto", Sources: cli.EnvVars(logFormatVariable)},
 		&cli.StringFlag{Category: category, Name: "log-level", Usage: "least `LEVEL` to show: debug, info, warn or error",
 			DefaultText: "info", Sources: cli.EnvVars("FISSION_LOG_LEVEL")},
 	}
 }
 
-func ownLogFrom(command *cli.Command, getenv func(string) string, to *os.File) (*slog.Logger, error) {
+func logLevelFrom(command *cli.Command) (slog.Level, error) {
 	name := cmp.Or(command.String("log-level"), "info")
 	level, known := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}[strings.ToLower(name)]
 	if !known {
-		return nil, fmt.Errorf("--log-level (or FISSION_LOG_LEVEL) is %q; it must be debug, info, warn or error", name)
+		return 0, fmt.Errorf("--log-level (or FISSION_LOG_LEVEL) is %q; it must be debug, info, warn or error", name)
 	}
+	return level, nil
+}
+
+func logFormatFrom(command *cli.Command, getenv func(string) string, to *os.File) (ownlog.Format, error) {
 	switch format := cmp.Or(command.String("log-format"), "auto"); {
 	case format == "json":
-		return ownlog.New(to, ownlog.JSON, level), nil
+		return ownlog.JSON, nil
 	case format == "text", format == "auto" && !term.IsTerminal(int(to.Fd())):
-		return ownlog.New(to, ownlog.Text, level), nil
+		return ownlog.Text, nil
 	case format != "auto":
-		return nil, fmt.Errorf("--log-format (or %s) is %q; it must be auto, text or json", logFormatVariable, format)
+		return 0, fmt.Errorf("--log-format (or %s) is %q; it must be auto, text or json", logFormatVariable, format)
 	case getenv("NO_COLOR") != "" || getenv("TERM") == "dumb":
-		return ownlog.New(to, ownlog.Terminal, level), nil
+		return ownlog.Terminal, nil
 	}
-	return ownlog.New(to, ownlog.ColorTerminal, level), nil
+	return ownlog.ColorTerminal, nil
 }
 
 // adoptLibraries has those that keep a log of their own write to ours.

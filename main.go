@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,7 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/bundle"
-	"example.com/fission-bundle/internal/impatient"
+	"example.com/fission-bundle/internal/ownlog"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/tracing/export"
 	"example.com/fission-bundle/internal/version"
@@ -51,10 +52,12 @@ func newCommand() *cli.Command {
 }
 
 func run(ctx context.Context, command *cli.Command) error {
-	log, err := ownLogFrom(command, os.Getenv, os.Stderr)
-	if err != nil {
+	format, formatErr := logFormatFrom(command, os.Getenv, os.Stderr)
+	level, levelErr := logLevelFrom(command)
+	if err := errors.Join(formatErr, levelErr); err != nil {
 		return err
 	}
+	log := ownlog.New(os.Stderr, format, level)
 	adoptLibraries(log)
 	config, err := configFrom(command, os.Getenv, log)
 	if err != nil {
@@ -68,7 +71,7 @@ func run(ctx context.Context, command *cli.Command) error {
 		defer flush()
 	}
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.
-	config.Environ, config.FunctionOutput = os.Environ(), impatient.Writer(os.Stdout)
+	config.Environ, config.FunctionOutput = os.Environ(), ownlog.Echo(os.Stdout, format)
 	// An output that closes must not end the platform. Instances would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The live heap is a few MiB, so under load the collector would run many times a second. This

@@ -15,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/mirror"
@@ -49,7 +51,9 @@ type Config struct {
 	RouterURL string
 	// Stopping is closed at shutdown. It ends the watches, which would otherwise hold that up.
 	Stopping <-chan struct{}
-	Log      *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 type server struct{ Config }
@@ -58,6 +62,7 @@ type server struct{ Config }
 func New(config Config) http.Handler {
 	s := &server{config}
 	mux := chi.NewRouter()
+	mux.Use(countRequests(config.Metrics))
 	mux.NotFound(s.handle(notFound))
 	mux.MethodNotAllowed(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
 		return store.Errorf(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "%s does not take %s", r.URL.EscapedPath(), r.Method)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -96,9 +97,11 @@ func (m *Manager) attend(term context.Context, seen *sighting, variablesOf func(
 		defer m.mu.Unlock()
 		m.builds[key] = b
 		builds.Go(func() {
-			b.run(term)
+			began := time.Now()
+			ended := b.run(term)
 			m.mu.Lock()
 			defer m.mu.Unlock()
+			m.countBuild(env, ended, time.Since(began))
 			delete(m.builds, key)
 			m.schedule(key)
 		})

@@ -39,7 +39,7 @@ func (b *build) owns(pkg *types.Package) bool {
 	return pkg.Status.BuildStatus == types.BuildRunning && pkg.Status.Build.ID == b.pkg.Status.Build.ID
 }
 
-func (b *build) run(term context.Context) {
+func (b *build) run(term context.Context) (ended result) {
 	log, began := b.Log.With("package", b.pkg.Namespace+"/"+b.pkg.Name), time.Now()
 	if b.pkg.Status.Build.Attempts > 1 {
 		fmt.Fprintln(&b.output, "The builder manager died during this build, so it begins again.")
@@ -52,15 +52,19 @@ func (b *build) run(term context.Context) {
 	var err error
 	switch {
 	case failure == nil:
-		log.Info("built", "took", time.Since(began).Round(time.Millisecond))
+		ended = succeeded
+		log.Debug("built", "took", time.Since(began).Round(time.Millisecond))
 		// A deployment that differs from the last says by itself that the build has succeeded.
 		err = b.amend(term, buildstate.Succeed)
 	case errors.Is(failure, errSuperseded):
+		ended = superseded
 	case term.Err() != nil:
+		ended = interrupted
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(term), handBackTimeout)
 		defer cancel()
 		err = b.amend(ctx, buildstate.Request)
 	default:
+		ended = failed
 		cause := redact.Text(failure.Error(), b.output.secrets)
 		log.Info("a build has failed", "cause", cause)
 		err = b.amend(term, func(pkg *types.Package) { buildstate.Fail(pkg, cause) })
@@ -68,6 +72,7 @@ func (b *build) run(term context.Context) {
 	if err != nil && !errors.Is(err, errSuperseded) {
 		log.Warn("cannot record the end of a build; it will count as cut short", "error", err)
 	}
+	return ended
 }
 
 func (b *build) produceWhileWanted(term context.Context) (types.Archive, error) {

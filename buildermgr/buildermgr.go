@@ -7,7 +7,10 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/mirror"
@@ -31,7 +34,9 @@ type Config struct {
 	// MaxBuilds is how many builds may run at once, and Timeout how long each.
 	MaxBuilds int
 	Timeout   time.Duration
-	Log       *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 // archives is the storage role.
@@ -42,9 +47,11 @@ type archives interface {
 
 // Manager is the builder manager.
 type Manager struct {
-	config Config
-	view   *mirror.View
-	woken  chan struct{}
+	config  Config
+	view    *mirror.View
+	woken   chan struct{}
+	metrics metrics
+	leading atomic.Bool
 
 	mu           sync.Mutex
 	environments map[mirror.Key]*types.Environment
@@ -61,6 +68,7 @@ func New(config Config) *Manager {
 		config: config, view: config.Mirror.View(), woken: make(chan struct{}, 1),
 		environments: map[mirror.Key]*types.Environment{}, packages: map[mirror.Key]*sighting{}, builds: map[mirror.Key]*build{},
 	}
+	m.registerMetrics()
 	mirror.Follow(m.view, m.applyEnvironment)
 	mirror.Follow(m.view, m.applyPackage)
 	return m
@@ -87,6 +95,7 @@ func (m *Manager) applyEnvironment(key mirror.Key, env *types.Environment) {
 	if m.environments[key] = env; env == nil {
 		delete(m.environments, key)
 	}
+	m.metrics.follow(key, env)
 	wake(m.woken)
 }
 
@@ -119,6 +128,8 @@ func (m *Manager) unschedule(key mirror.Key) {
 }
 
 func (m *Manager) lead(term context.Context) {
+	m.leading.Store(true)
+	defer m.leading.Store(false)
 	var builds sync.WaitGroup
 	defer builds.Wait()
 	for term.Err() == nil {

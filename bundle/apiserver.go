@@ -19,7 +19,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 			Client: b.client, Tokens: []string{b.adminToken, b.roleToken},
 			PoolManager: b.poolManager, Archives: b.archives, Logs: b.logs, Invoke: b.invoke, RouterURL: routerURL,
 			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
-			Stopping: b.stopping, Log: b.Log,
+			Stopping: b.stopping, Metrics: b.metrics, Log: b.Log,
 		}), nil)
 	}
 	return err

@@ -39,7 +39,7 @@ func (b *bundle) wireBroker(context.Context) error {
 		b.broker.Close()
 		return nil
 	})
-	b.topics = &topics.Topics{Broker: b.broker, MaxSize: cmp.Or(b.Queues.MaxTopicSize, 256<<20)}
+	b.topics = &topics.Topics{Broker: b.broker, MaxSize: cmp.Or(b.Queues.MaxTopicSize, 256<<20), Tracer: b.tracer}
 	if b.cluster != nil {
 		b.topics.Namespaces = b.Kubernetes.Namespaces
 	}

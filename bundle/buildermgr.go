@@ -11,7 +11,7 @@ func (b *bundle) wireBuilderManager(ctx context.Context) (err error) {
 		return nil
 	}
 	config := buildermgr.Config{
-		Client: b.client, Mirror: b.mirror, Archives: b.archives, MaxBuilds: b.MaxBuilds, Timeout: b.BuildTimeout, Log: b.Log,
+		Client: b.client, Mirror: b.mirror, Archives: b.archives, MaxBuilds: b.MaxBuilds, Timeout: b.BuildTimeout, Metrics: b.metrics, Log: b.Log,
 	}
 	if b.cluster != nil {
 		err = b.buildInPods(&config)

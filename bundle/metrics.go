@@ -1,13 +1,35 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
+	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/fission-bundle/internal/version"
 )
+
+// maxScrapes bounds the work that callers with no token can cause at once.
+const maxScrapes = 8
 
 // wireMetrics serves what the roles register. Like the probes, it needs no token.
 func (b *bundle) wireMetrics(context.Context) error {
-	b.open.Get("/metrics", promhttp.HandlerFor(b.metrics, promhttp.HandlerOpts{}).ServeHTTP)
+	var roles []string
+	for _, role := range b.Roles {
+		roles = append(roles, string(role))
+	}
+	promauto.With(b.metrics).NewGauge(prometheus.GaugeOpts{
+		Name: "fission_build_info", Help: "Always 1. Its labels say what the process is.",
+		ConstLabels: prometheus.Labels{"version": version.String(), "roles": cmp.Or(strings.Join(roles, ","), "all")},
+	}).Set(1)
+	b.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	b.open.Get("/metrics", promhttp.HandlerFor(b.metrics, promhttp.HandlerOpts{
+		MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
+	}).ServeHTTP)
 	return nil
 }

@@ -102,7 +102,7 @@ func (b *bundle) wireStorage(context.Context) error {
 
 func (b *bundle) newStorage() (_ *storage.Storage, err error) {
 	config := storage.Config{
-		Spool: filepath.Join(b.dir.Archives(), "incoming"), Client: b.client, Mirror: b.mirror, Key: b.roleToken, Log: b.Log,
+		Spool: filepath.Join(b.dir.Archives(), "incoming"), Client: b.client, Mirror: b.mirror, Key: b.roleToken, Metrics: b.metrics, Log: b.Log,
 		MaxSize:         cmp.Or(b.Archives.MaxSize, origin.DefaultMaxSize),
 		DownloadTimeout: cmp.Or(b.Archives.DownloadTimeout, origin.DefaultTimeout),
 		Grace:           cmp.Or(b.Archives.Grace, time.Hour),

@@ -46,6 +46,7 @@ func (s *Storage) bringIn(ctx context.Context, grant depot.Grant) (id string, er
 	}
 	downloader := origin.Downloader{MaxSize: s.config.MaxSize, Timeout: s.config.DownloadTimeout}
 	id, err = s.receive(ctx, func(spool io.Writer) (string, error) { return downloader.Download(ctx, spool, grant.Origin, grant.ID) })
+	s.operations.count("download", err)
 	if errors.Is(err, origin.ErrLimit) {
 		err = fmt.Errorf("%w; the storage role's --max-archive-size and --download-timeout set the limits", err)
 	}

@@ -22,7 +22,7 @@ func (s *Storage) sweep(ctx context.Context, now func() time.Time) error {
 	}
 	for id := range idle {
 		err := s.ledger.removeIfIdle(id, now(), s.config.Grace, func() error {
-			s.config.Log.Info("pruning an archive that nothing uses", "id", id)
+			s.config.Log.Debug("pruning an archive that nothing uses", "id", id)
 			return s.remove(ctx, id)
 		})
 		if err != nil && !errors.Is(err, errBusy) {

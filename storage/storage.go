@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/depot/shelf"
 	"example.com/fission-bundle/internal/mirror"
@@ -38,16 +40,19 @@ type Config struct {
 	DownloadTimeout time.Duration
 	// Grace is how long an archive is kept once nothing uses it.
 	Grace time.Duration
-	Log   *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 // Storage is the role. Only one may use a shelf at a time.
 type Storage struct {
-	config    Config
-	ledger    *ledger
-	downloads *downloads
-	origins   origins
-	view      *mirror.View
+	config     Config
+	ledger     *ledger
+	downloads  *downloads
+	origins    origins
+	operations operations
+	view       *mirror.View
 	// caughtUp is set once the packages from before this process have been seen.
 	caughtUp atomic.Bool
 
@@ -65,7 +70,9 @@ func New(config Config) (*Storage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare a place for uploads: %w; name another with --data-dir", err)
 	}
-	s := &Storage{config: config, ledger: newLedger(), downloads: newDownloads(), view: config.Mirror.View()}
+	operations := newOperations(config.Metrics)
+	config.Shelf = meter(config.Shelf, operations, config.Metrics)
+	s := &Storage{config: config, operations: operations, ledger: newLedger(), downloads: newDownloads(), view: config.Mirror.View()}
 	mirror.Follow(s.view, func(_ mirror.Key, pkg *types.Package) {
 		if pkg == nil {
 			return

@@ -3,10 +3,10 @@ package async
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 )
 
@@ -29,43 +29,20 @@ func (q *Queue) Listen(queued func(Function)) (stop func()) {
 	})
 }
 
-// Backlog returns the functions that have calls queued. After an error, it returns those that it found.
-func (q *Queue) Backlog(ctx context.Context) (functions []Function, err error) {
-	js, err := q.Broker.JetStream(ctx)
-	if err != nil {
-		return nil, err
+// Backlog counts the calls that are queued. After an error, it returns those that it found.
+func (q *Queue) Backlog(ctx context.Context) (Counts, error) {
+	streams, err := q.occupied(ctx, callStreams, callSubjects)
+	all, faults := Counts{}, []error{err}
+	for namespace := range streams {
+		counts, err := q.countByFunction(ctx, callStreams+namespace, callSubjects, callSubject(namespace, "*"))
+		maps.Copy(all, counts)
+		faults = append(faults, err)
 	}
-	var namespaces []string
-	streams := js.ListStreams(ctx, jetstream.WithStreamListSubject(callSubjects+">"))
-	for info := range streams.Info() {
-		if namespace, ours := strings.CutPrefix(info.Config.Name, callStreams); ours && info.State.Msgs > 0 {
-			namespaces = append(namespaces, namespace)
-		}
-	}
-	faults := []error{q.Broker.Explain(streams.Err())}
-	for _, namespace := range namespaces {
-		found, err := q.backlogOf(ctx, namespace)
-		functions, faults = append(functions, found...), append(faults, err)
-	}
-	return functions, errors.Join(faults...)
-}
-
-func (q *Queue) backlogOf(ctx context.Context, namespace string) (functions []Function, err error) {
-	stream, err := q.Broker.Existing(ctx, callStreams+namespace)
-	if stream == nil || err != nil {
-		return nil, err
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(callSubject(namespace, "*")))
-	if err != nil {
-		return nil, q.Broker.Explain(err)
-	}
-	for subject := range info.State.Subjects {
-		functions = append(functions, functionOf(subject, callSubjects))
-	}
-	return functions, nil
+	return all, errors.Join(faults...)
 }
 
 func functionOf(subject, prefix string) Function {
-	namespace, name, _ := strings.Cut(strings.TrimPrefix(subject, prefix), ".")
+	namespace, rest, _ := strings.Cut(strings.TrimPrefix(subject, prefix), ".")
+	name, _, _ := strings.Cut(rest, ".")
 	return Function{Namespace: namespace, Name: name}
 }

@@ -23,10 +23,8 @@ const (
 
 // Letter is a trigger's call that has been given up.
 type Letter struct {
-	// Call has the letter's id.
+	// Call has the letter's id and origin.
 	Call delivery.Call
-	// Origin is what made the call: "mqtrigger/NAME" or "watch/NAME".
-	Origin string
 	// ReplyTopic, if set, is the built-in topic that gets the reply of a redrive that succeeds.
 	ReplyTopic string
 	Outcome    delivery.Outcome
@@ -37,7 +35,7 @@ type Letter struct {
 func (q *Queue) Bury(ctx context.Context, letter Letter) error {
 	made := letter.Call
 	call := Call{
-		ID: made.ID, Namespace: made.Namespace, Function: made.Function, Origin: letter.Origin, ReplyTopic: letter.ReplyTopic,
+		ID: made.ID, Namespace: made.Namespace, Function: made.Function, Origin: made.Origin, ReplyTopic: letter.ReplyTopic,
 		Method: made.Method, Target: made.Target, Header: made.Header, Body: made.Body,
 	}
 	progress := NewProgress(&call)

@@ -28,8 +28,7 @@ func newCall(function string, size int) Call {
 
 func newLetter(function, id string, body []byte) Letter {
 	return Letter{
-		Call:    delivery.Call{ID: id, Namespace: "team", Function: types.FunctionReference{Name: function}, Body: body},
-		Origin:  "watch/pods",
+		Call:    delivery.Call{ID: id, Namespace: "team", Function: types.FunctionReference{Name: function}, Body: body, Origin: "watch/pods"},
 		Outcome: delivery.Outcome{Verdict: delivery.Failed, Err: errors.New("no"), Failures: 2, Status: 500},
 	}
 }

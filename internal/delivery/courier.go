@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -45,10 +46,21 @@ type Call struct {
 	Target string
 	Header http.Header
 	Body   []byte
+	// Replay marks a request that a router queued, for the router to restore.
+	Replay bool
+
+	// Origin is what makes the call, as KIND/NAME. It names the spans.
+	Origin string
+	// Due is since when the call could have been made, if that is known. Meter may be nil.
+	Due   time.Time
+	Meter *Meter
 }
 
 // Courier makes calls. It has a connection for each one in flight, so none waits for another.
 type Courier struct {
+	// Tracer, if set, makes a span of each attempt.
+	Tracer *tracing.Tracer
+
 	patience      context.Context
 	router, token string
 	transport     *http.Transport
@@ -58,7 +70,7 @@ type Courier struct {
 // cuts off a call in flight: a trigger that is changed or stopped lets its function finish.
 func NewCourier(patience context.Context, router, token string) *Courier {
 	dialer := net.Dialer{Timeout: probeInterval, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeInterval, Interval: probeInterval, Count: 4}}
-	return &Courier{patience, router, token, &http.Transport{
+	return &Courier{patience: patience, router: router, token: token, transport: &http.Transport{
 		DialContext: dialer.DialContext, DisableCompression: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second,
 	}}
 }
@@ -68,7 +80,9 @@ func (c *Courier) Close() { c.transport.CloseIdleConnections() }
 
 // Attempt makes a call once, after so many of the function's failures.
 func (c *Courier) Attempt(call Call, failures int) Outcome {
+	began := time.Now()
 	outcome := c.attempt(&call, failures+1)
+	call.Meter.note(&call, began, failures, outcome.Verdict)
 	if outcome.Failures = failures; outcome.Verdict == Failed {
 		outcome.Failures++
 	}
@@ -76,13 +90,22 @@ func (c *Courier) Attempt(call Call, failures int) Outcome {
 }
 
 func (c *Courier) attempt(call *Call, number int) Outcome {
-	var connected atomic.Bool
-	ctx := httptrace.WithClientTrace(c.patience, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	request, err := c.request(ctx, call, number)
+	request, err := c.request(call, number)
 	if err != nil {
 		return Outcome{Verdict: Failed, Err: fmt.Errorf("the request cannot be made: %w", err)}
 	}
-	reply, err := c.transport.RoundTrip(request)
+	span := c.startSpan(call, number, request.Header)
+	outcome := c.send(call, request)
+	tracing.End(span, outcome.Err)
+	outcome.Trace = http.Header{}
+	c.Tracer.Carry(outcome.Trace, request.Header)
+	return outcome
+}
+
+func (c *Courier) send(call *Call, request *http.Request) Outcome {
+	var connected atomic.Bool
+	ctx := httptrace.WithClientTrace(c.patience, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	reply, err := c.transport.RoundTrip(request.WithContext(ctx))
 	switch {
 	case err == nil:
 		defer reply.Body.Close()
@@ -93,13 +116,17 @@ func (c *Courier) attempt(call *Call, number int) Outcome {
 	return Outcome{Verdict: Unreached, Err: fmt.Errorf("cannot reach the router: %w", err)}
 }
 
-func (c *Courier) request(ctx context.Context, call *Call, number int) (*http.Request, error) {
+func (c *Courier) request(call *Call, number int) (*http.Request, error) {
 	name := call.Function.Name
 	if qualifier := cmp.Or(call.Function.Alias, call.Function.Version); qualifier != "" {
 		name += ":" + qualifier
 	}
-	address := c.router + wire.InvokePath + "/" + call.Namespace + "/" + url.PathEscape(name) + "/" + strings.TrimPrefix(call.Target, "/")
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.Method, http.MethodPost), address, bytes.NewReader(call.Body))
+	namespace := call.Namespace
+	if call.Replay {
+		namespace = wire.ReplayMark + namespace
+	}
+	address := c.router + wire.InvokePath + "/" + namespace + "/" + url.PathEscape(name) + "/" + strings.TrimPrefix(call.Target, "/")
+	request, err := http.NewRequest(cmp.Or(call.Method, http.MethodPost), address, bytes.NewReader(call.Body))
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,10 @@ const (
 	Succeeded
 )
 
+func (v Verdict) String() string {
+	return [...]string{"unreached", "interrupted", "failed", "succeeded"}[v]
+}
+
 // Outcome is the result of an attempt.
 type Outcome struct {
 	Verdict Verdict
@@ -32,6 +36,8 @@ type Outcome struct {
 	Err error
 	// Failures counts the function's, this one included.
 	Failures int
+	// Trace has the headers that put what follows from the attempt in its trace.
+	Trace http.Header
 
 	// Status is zero if there was no reply.
 	Status int

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -86,6 +87,10 @@ func seal(call *async.Call, result wire.Invocation) ([]byte, error) {
 
 // successor has the same id however often this round of the call ends that way.
 func (j *job) successor(origin string, header http.Header, body []byte) async.Call {
+	if j.trace == nil {
+		j.config.Courier.Tracer.Carry(header, j.call.Header)
+	}
+	maps.Copy(header, j.trace)
 	id := sha256.Sum256(fmt.Append(nil, origin, j.call.Round, "/", j.call.ID))
 	return async.Call{
 		ID: hex.EncodeToString(id[:16]), Namespace: j.call.Namespace, Function: j.call.Function,

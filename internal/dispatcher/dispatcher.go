@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/delivery"
@@ -27,6 +29,8 @@ type Config struct {
 	Courier *delivery.Courier
 	Queue   *async.Queue
 	Topics  *topics.Topics
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
 	Log     *slog.Logger
 }
 
@@ -35,19 +39,44 @@ type Role struct {
 	config    Config
 	view      *mirror.View
 	functions resolver.Resolver
+	meters    *delivery.Meters
 	running   sync.WaitGroup
 
 	mu sync.Mutex
 	// lanes says of each whether it has been told of a call since it last found none.
 	lanes   map[async.Function]bool
 	stopped bool
+	// metered are the functions that exist, and have had calls.
+	metered map[async.Function]*delivery.Meter
 }
 
 // New returns the role, which follows the mirror.
 func New(config Config) *Role {
-	r := &Role{config: config, view: config.Mirror.View(), lanes: map[async.Function]bool{}}
-	mirror.Follow(r.view, func(key mirror.Key, fn *types.Function) { r.functions.Set(key, fn) })
+	r := &Role{
+		config: config, view: config.Mirror.View(), meters: delivery.QueueMeters(config.Metrics),
+		lanes: map[async.Function]bool{}, metered: map[async.Function]*delivery.Meter{},
+	}
+	mirror.Follow(r.view, r.applyFunction)
 	return r
+}
+
+func (r *Role) applyFunction(key mirror.Key, fn *types.Function) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.functions.Set(key, fn); fn == nil {
+		r.meters.Close(key)
+		delete(r.metered, key)
+	}
+}
+
+// meterOf returns nil for a function that does not exist.
+func (r *Role) meterOf(function async.Function) *delivery.Meter {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.metered[function] == nil && r.functions.Check(function.Namespace, &types.FunctionReference{Name: function.Name}) == nil {
+		r.metered[function] = r.meters.Open(function)
+	}
+	return r.metered[function]
 }
 
 // Run works until ctx ends, and then lets its calls finish.
@@ -67,7 +96,7 @@ func (r *Role) Run(ctx context.Context) error {
 func (r *Role) sweep(ctx context.Context, wake func(async.Function)) {
 	for trouble := (trouble{log: r.config.Log}); ctx.Err() == nil; {
 		backlog, err := r.config.Queue.Backlog(ctx)
-		for _, function := range backlog {
+		for function := range backlog {
 			wake(function)
 		}
 		if err != nil {

@@ -202,8 +202,8 @@ func TestARedrivenMessageAnswersToItsResponseTopic(t *testing.T) {
 	p.create("a", ``)
 	p.start()
 	testkit.Must(t, p.queue.Bury(t.Context(), async.Letter{
-		Call:   delivery.Call{ID: "uid-7", Namespace: "team", Function: types.FunctionReference{Name: "a"}, Body: []byte("message")},
-		Origin: "mqtrigger/orders", ReplyTopic: "answers", Outcome: delivery.Outcome{Failures: 4},
+		Call:       delivery.Call{ID: "uid-7", Namespace: "team", Function: types.FunctionReference{Name: "a"}, Body: []byte("message"), Origin: "mqtrigger/orders"},
+		ReplyTopic: "answers", Outcome: delivery.Outcome{Failures: 4},
 	}))
 	testkit.Must(t, p.queue.Redrive(t.Context(), "team", "uid-7"))
 	p.next("a", 1).status <- longReply // It is not published in part.

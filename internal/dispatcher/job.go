@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,6 +24,8 @@ type job struct {
 	call     *async.Call
 	progress *async.Progress
 	policy   policy
+	// trace is that of the turn's last attempt, if it has made one.
+	trace http.Header
 }
 
 // run says whether the call is finished with, and if not, how long it is to wait in its queue.
@@ -90,7 +93,8 @@ func (j *job) attempt(ctx context.Context) delivery.Outcome {
 		j.progress.State, j.progress.NextAttemptAt = wire.CallRunning, time.Time{}
 		_ = j.config.Queue.Note(ctx, j.progress) // Only lookups miss it.
 	})
-	outcome := j.config.Courier.Attempt(request(j.call), j.progress.Attempts)
+	outcome := j.config.Courier.Attempt(j.request(), j.progress.Attempts)
+	j.trace = outcome.Trace
 	if !slow.Stop() {
 		<-noted
 	}
@@ -98,13 +102,15 @@ func (j *job) attempt(ctx context.Context) delivery.Outcome {
 }
 
 // request has the router restore a call that a router queued.
-func request(call *async.Call) delivery.Call {
+func (j *job) request() delivery.Call {
+	call := j.call
 	made := delivery.Call{
 		Namespace: call.Namespace, Function: call.Function, ID: call.ID,
 		Method: call.Method, Target: call.Target, Header: call.Header.Clone(), Body: call.Body,
+		Origin: call.Origin, Due: call.AcceptedAt, Meter: j.meterOf(j.function),
 	}
 	if call.Origin == async.OriginRequest {
-		made.Namespace, made.Target = wire.ReplayMark+call.Namespace, ""
+		made.Replay, made.Target, made.Origin = true, "", call.Origin+"/"+call.Function.Name
 		made.Header.Set(wire.HeaderReplayTarget, call.Target)
 		made.Header.Set("User-Agent", made.Header.Get("User-Agent")) // An empty one keeps net/http from sending its own.
 	}

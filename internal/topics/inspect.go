@@ -16,8 +16,8 @@ import (
 // maxPeekBytes ends a peek early, at the message that passes it.
 const maxPeekBytes = 16 << 20
 
-// list describes the topics of a namespace, or with none, of all.
-func (t *Topics) list(ctx context.Context, namespace string) ([]wire.Topic, error) {
+// List describes the topics of a namespace, or with none, of all.
+func (t *Topics) List(ctx context.Context, namespace string) ([]wire.Topic, error) {
 	surveys, err := t.surveyAll(ctx, namespace)
 	if err != nil {
 		return nil, err

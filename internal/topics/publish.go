@@ -12,10 +12,14 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -106,11 +110,26 @@ func (t *Topics) ServePublish(w http.ResponseWriter, r *http.Request, namespace,
 	if key := r.Header.Get(wire.HeaderIdempotencyKey); key != "" {
 		message.ID = "key " + key // The platform's own ids have no space.
 	}
-	receipt, err := t.publish(r.Context(), Name{namespace, topic}, message)
+	receipt, err := t.publishTraced(r, Name{namespace, topic}, message)
 	if err != nil {
 		return err
 	}
 	return httpapi.WriteJSON(w, http.StatusOK, wire.Publication{Topic: topic, Sequence: receipt.Sequence, Duplicate: receipt.Duplicate})
+}
+
+// publishTraced has a message carry its publisher's trace.
+func (t *Topics) publishTraced(r *http.Request, name Name, message Message) (*jetstream.PubAck, error) {
+	if err := name.check(); err != nil { // It goes into the span.
+		return nil, err
+	}
+	ctx, span := t.Tracer.Start(t.Tracer.Extract(r.Context(), r.Header), "publish "+name.Topic, trace.WithSpanKind(trace.SpanKindProducer),
+		trace.WithAttributes(attribute.String("messaging.destination.name", name.Topic), attribute.String("fission.namespace", name.Namespace)))
+	traced := r.Header.Clone()
+	t.Tracer.Inject(ctx, traced)
+	t.Tracer.Carry(message.Header, traced)
+	receipt, err := t.publish(ctx, name, message)
+	tracing.End(span, err)
+	return receipt, err
 }
 
 // ContentHeader picks the headers of a request or a reply that say how to read its body.

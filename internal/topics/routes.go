@@ -31,7 +31,7 @@ func nameIn(r *http.Request) Name {
 }
 
 func (t *Topics) serveList(w http.ResponseWriter, r *http.Request) error {
-	all, err := t.list(r.Context(), r.URL.Query().Get("namespace"))
+	all, err := t.List(r.Context(), r.URL.Query().Get("namespace"))
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -48,6 +49,8 @@ type Topics struct {
 	MaxSize int64
 	// Namespaces, if there are any, are the only ones that get messages.
 	Namespaces []string
+	// Tracer, if set, makes a span of each request to publish.
+	Tracer *tracing.Tracer
 
 	admitted sync.Map // From a Name to when it was last found to be within MaxTopics.
 }

@@ -131,7 +131,7 @@ func TestEveryNameIsATopicOfItsOwn(t *testing.T) {
 		testkit.Same(t, "the reply", reply.Body.String(), fmt.Sprintf(`{"topic":%q,"sequence":1}`+"\n", name.Topic))
 	}
 	for namespace, want := range map[string]int{"": len(names), "other": 1, "othe": 0} {
-		listed, err := f.list(t.Context(), namespace)
+		listed, err := f.List(t.Context(), namespace)
 		testkit.Must(t, err)
 		testkit.Same(t, "topics in "+namespace, len(listed), want)
 	}

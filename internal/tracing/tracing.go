@@ -13,10 +13,14 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 )
 
+// maxCarried bounds a header, so that baggage cannot make a message too large for its topic.
+const maxCarried = 4 << 10
+
 // Tracer starts spans, and carries them from one process to the next.
 type Tracer struct {
 	tracer     trace.Tracer
 	propagator propagation.TextMapPropagator
+	headers    []string // Those that it writes.
 }
 
 // New returns nil for a nil provider. Spans travel in traceparent, unless the provider is a propagator too.
@@ -28,7 +32,11 @@ func New(provider trace.TracerProvider) *Tracer {
 	if !chosen {
 		propagator = propagation.TraceContext{}
 	}
-	return &Tracer{provider.Tracer("fission-bundle"), propagator}
+	t := &Tracer{tracer: provider.Tracer("fission-bundle"), propagator: propagator}
+	for _, name := range propagator.Fields() {
+		t.headers = append(t.headers, http.CanonicalHeaderKey(name))
+	}
+	return t
 }
 
 // Start begins a span below that of ctx. Options cost allocations, so a warm path checks for nil first.
@@ -51,6 +59,20 @@ func (t *Tracer) Extract(ctx context.Context, header http.Header) context.Contex
 func (t *Tracer) Inject(ctx context.Context, header http.Header) {
 	if t != nil {
 		t.propagator.Inject(ctx, propagation.HeaderCarrier(header))
+	}
+}
+
+// Carry copies the headers that name a span to a message that follows from it. Even when tracing is
+// off it copies traceparent, so that functions that make their own spans stay in one trace.
+func (t *Tracer) Carry(to, from http.Header) {
+	names := []string{"Traceparent", "Tracestate"}
+	if t != nil {
+		names = t.headers
+	}
+	for _, name := range names {
+		if value := strings.Join(from[name], ","); value != "" && len(value) <= maxCarried {
+			to[name] = []string{value}
+		}
 	}
 }
 

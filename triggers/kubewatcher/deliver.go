@@ -37,19 +37,16 @@ func (w *watcher) deliverPending(ctx context.Context) error {
 	if event == nil {
 		return nil
 	}
-	trigger := w.task.Trigger
-	call := delivery.Call{
-		Namespace: trigger.Namespace, Function: trigger.Spec.FunctionReference, ID: event.ID, Body: indent(event.Object),
-		Header: http.Header{
-			"Content-Type":             {"application/json"},
-			"X-Kubernetes-Event-Type":  {string(event.Type)},
-			"X-Kubernetes-Object-Type": {event.Kind},
-		},
+	call := w.task.NewCall(event.ID)
+	call.Body, call.Header = indent(event.Object), http.Header{
+		"Content-Type":             {"application/json"},
+		"X-Kubernetes-Event-Type":  {string(event.Type)},
+		"X-Kubernetes-Object-Type": {event.Kind},
 	}
 	outcome, final := w.config.Courier.Deliver(ctx, call, delivery.Policy{
 		Retries: attempts - 1, Backoff: delivery.Backoff{Base: firstPause, Cap: 2 * firstPause}, Observe: w.task.Observe,
 	})
-	if !final || outcome.Err != nil && !w.bury(ctx, async.Letter{Call: call, Origin: "watch/" + trigger.Name, Outcome: outcome}) {
+	if !final || outcome.Err != nil && !w.bury(ctx, async.Letter{Call: call, Outcome: outcome}) {
 		return ctx.Err()
 	}
 	return w.ledgerFailed(w.ledger.Finish(context.WithoutCancel(ctx)))

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/broker"
@@ -29,7 +31,9 @@ type Config struct {
 	Campaign    func(ctx context.Context, lead func(context.Context))
 	Broker      *broker.Client
 	DeadLetters *async.Queue
-	Log         *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 // Role serves the watch triggers.
@@ -50,7 +54,7 @@ func New(config Config) *Role {
 		r.finder = source.InCluster(config.Cluster)
 	}
 	r.supervisor = supervisor.New(supervisor.Config[*types.KubernetesWatchTrigger]{
-		Mirror: config.Mirror, Condition: types.ConditionSubscribed, Run: r.serve,
+		Kind: "watch", Mirror: config.Mirror, Metrics: config.Metrics, Condition: types.ConditionSubscribed, Run: r.serve,
 		Function: func(t *types.KubernetesWatchTrigger) *types.FunctionReference { return &t.Spec.FunctionReference },
 	})
 	return r

@@ -55,10 +55,9 @@ func (w *worker) callFor(message source.Message) delivery.Call {
 	header.Set(wire.HeaderTopic, spec.Topic)
 	header.Set(wire.HeaderResponseTopic, spec.ResponseTopic)
 	header.Set(wire.HeaderErrorTopic, spec.ErrorTopic)
-	return delivery.Call{
-		Namespace: w.trigger.Namespace, Function: spec.FunctionReference,
-		ID: string(w.trigger.UID) + "-" + message.ID(), Header: header, Body: message.Body(),
-	}
+	call := w.task.NewCall(string(w.trigger.UID) + "-" + message.ID())
+	call.Header, call.Body, call.Due = header, message.Body(), message.Published()
+	return call
 }
 
 // forwardable copies a message's headers, less those that would steer the connection or the platform.
@@ -107,13 +106,16 @@ func (w *worker) respond(ctx context.Context, id string, outcome delivery.Outcom
 	case outcome.Truncated:
 		return tooLarge{fmt.Errorf("it is larger than %s", depot.FormatSize(delivery.MaxReply))}
 	}
-	return w.publish(ctx, w.trigger.Spec.ResponseTopic, id, "reply", topics.ContentHeader(outcome.Header), outcome.Body)
+	header := topics.ContentHeader(outcome.Header)
+	maps.Copy(header, outcome.Trace)
+	return w.publish(ctx, w.trigger.Spec.ResponseTopic, id, "reply", header, outcome.Body)
 }
 
 // failedHeader is the message's own, with its content type as the function got it, and why it failed.
 func (w *worker) failedHeader(message source.Message, call delivery.Call, outcome delivery.Outcome) http.Header {
 	header := forwardable(message.Header())
 	maps.Copy(header, topics.ContentHeader(call.Header))
+	maps.Copy(header, outcome.Trace)
 	header.Set(wire.HeaderFailedTopic, w.trigger.Spec.Topic)
 	header.Set(wire.HeaderFailedDelivery, call.ID)
 	header.Set(wire.HeaderFailedReason, strings.Map(func(r rune) rune {
@@ -133,7 +135,7 @@ func (w *worker) publish(ctx context.Context, topic, deliveryID, purpose string,
 }
 
 func (w *worker) bury(ctx context.Context, call delivery.Call, outcome delivery.Outcome) error {
-	letter := async.Letter{Call: call, Origin: "mqtrigger/" + w.trigger.Name, Outcome: outcome}
+	letter := async.Letter{Call: call, Outcome: outcome}
 	if wire.BrokerOf(&w.trigger.Spec) == wire.BrokerBuiltIn {
 		letter.ReplyTopic = w.trigger.Spec.ResponseTopic
 	}

@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/broker"
@@ -29,7 +31,9 @@ type Config struct {
 	Broker      *broker.Client
 	Topics      *topics.Topics
 	DeadLetters *async.Queue
-	Log         *slog.Logger
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
+	Log     *slog.Logger
 }
 
 type task = supervisor.Task[*types.MessageQueueTrigger]
@@ -48,7 +52,7 @@ type Role struct {
 func New(config Config) *Role {
 	r := &Role{config: config, sources: sources(config), untidy: make(chan struct{}, 1)}
 	r.supervisor = supervisor.New(supervisor.Config[*types.MessageQueueTrigger]{
-		Mirror: config.Mirror, Condition: types.ConditionBindingReady, Ignored: ignored, Run: r.serve,
+		Kind: "mqtrigger", Mirror: config.Mirror, Metrics: config.Metrics, Condition: types.ConditionBindingReady, Ignored: ignored, Run: r.serve,
 		Function: func(trigger *types.MessageQueueTrigger) *types.FunctionReference {
 			return &trigger.Spec.FunctionReference
 		},

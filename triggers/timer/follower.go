@@ -9,7 +9,6 @@ import (
 
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/mirror"
-	"example.com/fission-bundle/triggers/internal/supervisor"
 	"example.com/fission-bundle/types"
 )
 
@@ -29,6 +28,7 @@ func retryBackoff() delivery.Backoff {
 // follower serves one generation of a trigger.
 type follower struct {
 	role    *Role
+	task    *task
 	trigger *types.TimeTrigger
 	runs    sync.WaitGroup
 	ended   chan ending
@@ -54,12 +54,12 @@ type ending struct {
 	reached bool
 }
 
-func (r *Role) follow(ctx context.Context, task *supervisor.Task[*types.TimeTrigger]) {
+func (r *Role) follow(ctx context.Context, task *task) {
 	if task.Trigger.DeletionTimestamp != nil {
 		task.Report(&mirror.Problem{Reason: types.ReasonNeverFires, Message: "the trigger has been deleted, and waits for its finalizers"})
 		return
 	}
-	f := &follower{role: r, trigger: task.Trigger, ended: make(chan ending), claim: rand.Text()}
+	f := &follower{role: r, task: task, trigger: task.Trigger, ended: make(chan ending), claim: rand.Text()}
 	defer f.runs.Wait()
 	for failures := 0; ctx.Err() == nil; {
 		err := f.step(ctx)
@@ -121,7 +121,7 @@ func (f *follower) step(ctx context.Context) error {
 func (f *follower) start(ctx context.Context, run types.TimerRun) {
 	f.role.calling.Store(run.Claim, nil)
 	f.runs.Go(func() {
-		outcome := f.role.call(ctx, f.trigger, run)
+		outcome := f.role.call(ctx, f.task, run)
 		f.role.calling.Delete(run.Claim)
 		f.role.settle(f.trigger, run, outcome)
 		select {

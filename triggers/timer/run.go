@@ -17,15 +17,13 @@ const (
 
 // call makes one attempt at a run, and renews its claim meanwhile. A retry takes a new claim: so it
 // checks the trigger again, and a timer that dies between attempts takes no run with it.
-func (r *Role) call(ctx context.Context, trigger *types.TimeTrigger, run types.TimerRun) delivery.Outcome {
+func (r *Role) call(ctx context.Context, task *task, run types.TimerRun) delivery.Outcome {
+	trigger, due := task.Trigger, run.Time.Time
+	call := task.NewCall(deliveryID(trigger, due))
+	call.Method, call.Target, call.Due = trigger.Spec.Method, trigger.Spec.Subpath, due
+	call.Header = http.Header{headerName: {trigger.Name}, headerScheduledTime: {stamp(due)}}
 	result := make(chan delivery.Outcome)
-	go func() {
-		result <- r.attempt(ctx, delivery.Call{
-			Namespace: trigger.Namespace, Function: trigger.Spec.FunctionReference, ID: deliveryID(trigger, run.Time.Time),
-			Method: trigger.Spec.Method, Target: trigger.Spec.Subpath,
-			Header: http.Header{headerName: {trigger.Name}, headerScheduledTime: {stamp(run.Time.Time)}},
-		})
-	}()
+	go func() { result <- r.attempt(ctx, call) }()
 	for renewals := time.Tick(renewInterval); ; {
 		select {
 		case outcome := <-result:

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/mirror"
@@ -23,8 +25,12 @@ type Config struct {
 	Mirror  *mirror.Mirror
 	Courier *delivery.Courier
 	Client  *client.Client
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
 	Log     *slog.Logger
 }
+
+type task = supervisor.Task[*types.TimeTrigger]
 
 // Role fires the time triggers.
 type Role struct {
@@ -44,7 +50,7 @@ func New(config Config) *Role {
 	r := &Role{config: config, now: func() time.Time { return time.Now().Round(0) }}
 	r.attempt = r.attemptOnce
 	r.supervisor = supervisor.New(supervisor.Config[*types.TimeTrigger]{
-		Mirror: config.Mirror, Condition: types.ConditionScheduled, Run: r.follow,
+		Kind: "timer", Mirror: config.Mirror, Metrics: config.Metrics, Condition: types.ConditionScheduled, Run: r.follow,
 		Function: func(trigger *types.TimeTrigger) *types.FunctionReference { return &trigger.Spec.FunctionReference },
 	})
 	return r

@@ -40,6 +40,9 @@ type provider struct {
 // Start returns a nil provider, and starts nothing, unless the variables ask for traces. The service's
 // name is a default. Call stop once the last span has ended.
 func Start(getenv func(string) string, service string, log *slog.Logger) (_ trace.TracerProvider, stop func(), err error) {
+	for _, name := range otherSignals(getenv) {
+		log.Warn("only traces are exported, so a variable has no effect; scrape /metrics, and read the log from standard error", "variable", name)
+	}
 	settings, err := read(getenv)
 	if settings == nil {
 		return nil, func() {}, err

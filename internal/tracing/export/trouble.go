@@ -75,7 +75,9 @@ func (c *complaints) Handle(err error) {
 }
 
 func (c *complaints) Error(err error, message string, details ...any) {
-	c.Handle(fmt.Errorf("%s: %w", describe(message, details), err))
+	if message != "parse url" { // The endpoint is read here, which also takes an IP address and port with no scheme.
+		c.Handle(fmt.Errorf("%s: %w", describe(message, details), err))
+	}
 }
 
 func (c *complaints) Info(_ int, message string, details ...any) {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"time"
 
@@ -72,8 +73,9 @@ func StartWith(adapt func(*exec.Cmd), bin, dataDir string, flags ...string) (*Bu
 
 func (b *Bundle) awaitServing(dir datadir.Dir) (err error) {
 	serving := regexp.MustCompile(`msg=serving( apiserver=)?.*?(?: router=(\S+))? internal=(\S+)\n`)
+	jsonAsText := strings.NewReplacer(`":"`, "=", `","`, " ", `"}`, "")
 	for deadline := time.After(patience); ; {
-		if match := serving.FindStringSubmatch(b.Output()); match != nil {
+		if match := serving.FindStringSubmatch(jsonAsText.Replace(b.Output())); match != nil {
 			if match[1] != "" {
 				b.Connection, err = dir.Connection()
 			}

@@ -9,6 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/types"
@@ -31,7 +34,11 @@ type Trigger interface {
 
 // Config describes a kind of trigger.
 type Config[T Trigger] struct {
+	// Kind is what metrics, spans and dead letters call it.
+	Kind   string
 	Mirror *mirror.Mirror
+	// Metrics may be nil.
+	Metrics prometheus.Registerer
 	// Condition is the type of the condition that says whether a trigger's source works.
 	Condition string
 	Function  func(T) *types.FunctionReference
@@ -48,6 +55,7 @@ type Supervisor[T Trigger] struct {
 	view      *mirror.View
 	functions resolver.Resolver
 	status    *mirror.Reporter[T]
+	meters    *delivery.Meters
 	removals  chan struct{}
 	running   sync.WaitGroup
 
@@ -63,12 +71,13 @@ type entry[T Trigger] struct {
 	trigger    T
 	task       *Task[T] // Nil until the first Run.
 	deliveries types.Deliveries
+	meter      *delivery.Meter
 }
 
 // New returns a supervisor that follows the mirror.
 func New[T Trigger](config Config[T]) *Supervisor[T] {
 	s := &Supervisor[T]{
-		config: config, view: config.Mirror.View(), removals: make(chan struct{}, 1),
+		config: config, view: config.Mirror.View(), meters: delivery.TriggerMeters(config.Metrics, config.Kind), removals: make(chan struct{}, 1),
 		entries: map[mirror.Key]*entry[T]{}, stale: sets.New[mirror.Key](),
 	}
 	s.status = mirror.NewReporter(config.Mirror, s.assess)
@@ -132,6 +141,7 @@ func (s *Supervisor[T]) apply(key mirror.Key, trigger T) {
 	if e != nil && (trigger == none || trigger.GetUID() != e.trigger.GetUID()) {
 		e.task.stop(ErrDeleted)
 		delete(s.entries, key)
+		s.meters.Close(key)
 		e = nil
 		select {
 		case s.removals <- struct{}{}:
@@ -141,7 +151,7 @@ func (s *Supervisor[T]) apply(key mirror.Key, trigger T) {
 	switch {
 	case trigger == none:
 	case e == nil:
-		s.entries[key] = &entry[T]{trigger: trigger}
+		s.entries[key] = &entry[T]{trigger: trigger, meter: s.meters.Open(key)}
 		s.start(key, s.entries[key])
 	case trigger.GetGeneration() != e.trigger.GetGeneration():
 		e.trigger = trigger

@@ -52,6 +52,14 @@ func (t *Task[T]) Report(problem *mirror.Problem) {
 	t.reported, t.problem = true, problem
 }
 
+// NewCall returns a call of the trigger's function, for the task to complete.
+func (t *Task[T]) NewCall(id string) delivery.Call {
+	config := &t.supervisor.config
+	return delivery.Call{
+		Namespace: t.key.Namespace, Function: *config.Function(t.Trigger), ID: id, Origin: config.Kind + "/" + t.key.Name, Meter: t.entry.meter,
+	}
+}
+
 // Observe notes an attempt in the status. It fits [delivery.Policy].
 func (t *Task[T]) Observe(id string, outcome delivery.Outcome) {
 	// The store keeps whole seconds and valid UTF-8. Anything else would differ from it for ever.

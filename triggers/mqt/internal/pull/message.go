@@ -15,15 +15,17 @@ import (
 
 // message does not wait for the broker to confirm anything: if word is lost, it comes again.
 type message struct {
-	received jetstream.Msg
-	from     *Subscription
-	id       string
+	received  jetstream.Msg
+	from      *Subscription
+	id        string
+	published time.Time
 }
 
-func (m *message) ID() string   { return m.id }
-func (m *message) Body() []byte { return m.received.Data() }
-func (m *message) KeepAlive()   { _ = m.received.InProgress() }
-func (m *message) SetAside()    { m.from.makeRoom(m.id) }
+func (m *message) ID() string           { return m.id }
+func (m *message) Body() []byte         { return m.received.Data() }
+func (m *message) Published() time.Time { return m.published }
+func (m *message) KeepAlive()           { _ = m.received.InProgress() }
+func (m *message) SetAside()            { m.from.makeRoom(m.id) }
 
 func (m *message) Header() http.Header {
 	header := m.from.binding.Header(m.received.Headers())

@@ -134,7 +134,7 @@ func (s *Subscription) take(received jetstream.Msg) (*message, error) {
 		return nil, s.explain(err)
 	}
 	// The time tells it from a message with the same number in an earlier stream of the same name.
-	m := &message{received: received, from: s, id: fmt.Sprintf("%d-%x", place.Sequence.Stream, place.Timestamp.UnixNano())}
+	m := &message{received: received, from: s, published: place.Timestamp, id: fmt.Sprintf("%d-%x", place.Sequence.Stream, place.Timestamp.UnixNano())}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.taken[m.id] = true

@@ -60,6 +60,8 @@ type Message interface {
 	// Header has only what HTTP allows, and nothing of the broker's own.
 	Header() http.Header
 	Body() []byte
+	// Published is when the broker got it.
+	Published() time.Time
 	// KeepAlive puts off its coming again.
 	KeepAlive()
 	// Ack is worth trying again after an error of the kind ServiceUnavailable.
