@@ -5,7 +5,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	k8stypes "k8s.io/apimachinery/pkg/types"
+
+	"example.com/fission-bundle/internal/mirror"
 )
 
 // Meters are the metrics of one kind of caller.
@@ -41,7 +42,7 @@ type Meter struct {
 }
 
 // Open starts a caller's series at zero.
-func (m *Meters) Open(caller k8stypes.NamespacedName) *Meter {
+func (m *Meters) Open(caller mirror.Key) *Meter {
 	meter := &Meter{lag: m.lag.WithLabelValues(caller.Namespace, caller.Name)}
 	for verdict := range Succeeded + 1 {
 		meter.attempts[verdict] = m.attempts.WithLabelValues(caller.Namespace, caller.Name, verdict.String())
@@ -50,7 +51,7 @@ func (m *Meters) Open(caller k8stypes.NamespacedName) *Meter {
 }
 
 // Close removes a caller's series. Calls that are still in flight do not bring them back.
-func (m *Meters) Close(caller k8stypes.NamespacedName) {
+func (m *Meters) Close(caller mirror.Key) {
 	m.lag.DeleteLabelValues(caller.Namespace, caller.Name)
 	for verdict := range Succeeded + 1 {
 		m.attempts.DeleteLabelValues(caller.Namespace, caller.Name, verdict.String())

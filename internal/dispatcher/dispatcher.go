@@ -47,14 +47,14 @@ type Role struct {
 	lanes   map[async.Function]bool
 	stopped bool
 	// metered are the functions that exist, and have had calls.
-	metered map[async.Function]*delivery.Meter
+	metered map[mirror.Key]*delivery.Meter
 }
 
 // New returns the role, which follows the mirror.
 func New(config Config) *Role {
 	r := &Role{
 		config: config, view: config.Mirror.View(), meters: delivery.QueueMeters(config.Metrics),
-		lanes: map[async.Function]bool{}, metered: map[async.Function]*delivery.Meter{},
+		lanes: map[async.Function]bool{}, metered: map[mirror.Key]*delivery.Meter{},
 	}
 	mirror.Follow(r.view, r.applyFunction)
 	return r
@@ -70,7 +70,7 @@ func (r *Role) applyFunction(key mirror.Key, fn *types.Function) {
 }
 
 // meterOf returns nil for a function that does not exist.
-func (r *Role) meterOf(function async.Function) *delivery.Meter {
+func (r *Role) meterOf(function mirror.Key) *delivery.Meter {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.metered[function] == nil && r.functions.Check(function.Namespace, &types.FunctionReference{Name: function.Name}) == nil {

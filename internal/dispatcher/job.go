@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/delivery"
+	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -107,7 +108,7 @@ func (j *job) request() delivery.Call {
 	made := delivery.Call{
 		Namespace: call.Namespace, Function: call.Function, ID: call.ID,
 		Method: call.Method, Target: call.Target, Header: call.Header.Clone(), Body: call.Body,
-		Origin: call.Origin, Due: call.AcceptedAt, Meter: j.meterOf(j.function),
+		Origin: call.Origin, Due: call.AcceptedAt, Meter: j.meterOf(mirror.Key(j.function)),
 	}
 	if call.Origin == async.OriginRequest {
 		made.Replay, made.Target, made.Origin = true, "", call.Origin+"/"+call.Function.Name

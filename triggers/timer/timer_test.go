@@ -29,7 +29,10 @@ func TestReplicasFireEachTimeOnce(t *testing.T) {
 		w.wantError("")
 
 		id := fmt.Sprint(w.trigger().UID, "-946684880")
-		testkit.Same(w.t, "call", w.attempts()[3], delivery.Call{
+		call := w.attempts()[3]
+		call.Meter = nil // It cannot be compared.
+		testkit.Same(w.t, "call", call, delivery.Call{
+			Origin: "timer/tick", Due: time.Date(2000, 1, 1, 0, 1, 20, 0, time.UTC),
 			Namespace: "default", Function: types.FunctionReference{Name: "job"}, ID: id, Method: "PUT", Target: "/a?b",
 			Header: http.Header{"X-Fission-Timer-Name": {"tick"}, "X-Fission-Timer-Scheduled-Time": {"2000-01-01T00:01:20Z"}},
 		})
