@@ -104,6 +104,22 @@ module.exports = async ({ request }) => {
 	in.expectCalls(t, map[string]string{"timer for first": "first", "timer for second": "", "forged": "first"})
 }
 
+func TestNodeFollowsCallsAgainOnceASilentFunctionPrints(t *testing.T) {
+	t.Parallel()
+	in := serve(t, node, `module.exports = async ({ request }) => {
+  await new Promise(setImmediate);
+  if (request.query.fail) throw new Error('at last');
+  if (request.query.say) console.log(request.query.say);
+  return { status: 200, body: 'ok' };
+};`)
+	for range 1100 {
+		in.send(t, as("silent", "GET /"))
+	}
+	in.send(t, as("failed", "GET /?fail=1"))
+	in.send(t, as("next", "GET /?say=again"))
+	in.expectCalls(t, map[string]string{"at last": "failed", "again": "next"})
+}
+
 func TestNodeMarksWhatNothingHasCaught(t *testing.T) {
 	t.Parallel()
 	in := serve(t, node, `module.exports = async () => {

@@ -3,7 +3,7 @@
 
 const { handlerAwaited, handlerFinished, hangUp } = require('./abandonable-response.js');
 const { parseBody, parserFor } = require('./body.js');
-const { adopt, beginCall, calls } = require('./calls.js');
+const { calls } = require('./calls.js');
 const { describeError, Refusal } = require('./errors.js');
 
 /** @import { Handler } from './loader.js' */
@@ -17,18 +17,17 @@ const { describeError, Refusal } = require('./errors.js');
  * @param {number} bodyLimit
  */
 function invoke(handler, request, response, bodyLimit) {
-  const call = beginCall(request, response);
   const style = handler.length < 2 ? callForResult : callWithCallback;
-  if (style === callWithCallback) call.onUncaught = (error) => fail(response, error);
+  calls.begin(request, response, style === callWithCallback ? (error) => fail(response, error) : undefined);
+  const call = () => calls.run(response, () => style(handler, request, response));
   const parser = parserFor(request);
   if (!parser) {
-    if (request.method !== 'GET') adopt(call, request); // The function may read the body itself.
-    calls.run(call, style, handler, request, response);
+    if (request.method !== 'GET') calls.adopt(response, request); // The function may read the body itself.
+    call();
     return;
   }
-  parseBody(request, parser, bodyLimit).then(
-    () => calls.run(call, style, handler, request, response),
-    (error) => sendText(response, error instanceof Refusal ? error.status : 400, error.message),
+  parseBody(request, parser, bodyLimit).then(call, (error) =>
+    sendText(response, error instanceof Refusal ? error.status : 400, error.message),
   );
 }
 
@@ -100,7 +99,7 @@ function stream(response, source) {
  * @param {unknown} error
  */
 function fail(response, error) {
-  console.error(describeError(error));
+  calls.run(response, () => console.error(describeError(error)));
   if (!response.headersSent) {
     response.getHeaderNames().forEach((name) => response.removeHeader(name));
     sendText(response, 500, 'Internal server error');
@@ -115,7 +114,7 @@ function fail(response, error) {
  * @param {unknown} error
  */
 function reportUncaught(error) {
-  const onUncaught = calls.getStore()?.onUncaught;
+  const onUncaught = calls.current()?.onUncaught;
   if (onUncaught) onUncaught(error);
   else console.error(describeError(error));
 }

@@ -2,7 +2,7 @@
 'use strict';
 
 const { writeSync } = require('node:fs');
-const { responsibleCall } = require('./calls.js');
+const { calls } = require('./calls.js');
 
 /** @import { Call } from './calls.js' */
 
@@ -30,7 +30,7 @@ class MarkedStream {
   /** @param {string | Buffer} text */
   write(text) {
     if (text.length === 0) return;
-    const call = responsibleCall();
+    const call = calls.author();
     if (call !== this.#author) this.endLine();
     if (this.#open) {
       // The rest of that line has its marker already.

@@ -1,7 +1,7 @@
 // The load protocol: control requests until a function is loaded, and only the function after.
 'use strict';
 
-const { adopt, beginCall, calls } = require('./calls.js');
+const { calls } = require('./calls.js');
 const { createServer } = require('./connections.js');
 const { describeError, Refusal } = require('./errors.js');
 const { invoke, sendText } = require('./invoke.js');
@@ -74,9 +74,9 @@ class Runtime {
     }
     const maxMessageBytes = this.#settings.bodyLimit;
     const target = { handler: this.#handler, clients: this.#clients, maxMessageBytes };
-    const call = beginCall(request, socket);
-    adopt(call, socket);
-    calls.run(call, acceptWebSocket, request, socket, head, target);
+    calls.begin(request, socket);
+    calls.adopt(socket, socket);
+    calls.run(socket, () => acceptWebSocket(request, socket, head, target));
   }
 
   /**

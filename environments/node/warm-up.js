@@ -14,7 +14,7 @@ async function warmUp(settings) {
     await post(server, '/v2/specialize', JSON.stringify({ filepath: path.join(__dirname, name) }));
     await post(server, '/?warm=up', '{}');
   }
-  calls.disable(); // Until the first call, since it slows the promises of loading.
+  calls.forget();
 }
 
 /**
