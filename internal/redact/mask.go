@@ -4,20 +4,24 @@ import "strings"
 
 // mask is a text with some of its bytes hidden. Values may overlap, so none is replaced until all are found.
 type mask struct {
-	text   string
+	text string
+	// hidden is nil until something is.
 	hidden []bool
 }
 
-func newMask(text string) mask { return mask{text, make([]bool, len(text))} }
+func newMask(text string) *mask { return &mask{text: text} }
 
-func (m mask) hide(start, length int) {
+func (m *mask) hide(start, length int) {
+	if m.hidden == nil {
+		m.hidden = make([]bool, len(m.text))
+	}
 	for i := range length {
 		m.hidden[start+i] = true
 	}
 }
 
 // hideEach hides a value wherever it occurs, but a very short one only where it is a word.
-func (m mask) hideEach(value string) {
+func (m *mask) hideEach(value string) {
 	for start := 0; value != ""; start++ {
 		skipped := strings.Index(m.text[start:], value)
 		if skipped < 0 {
@@ -30,7 +34,7 @@ func (m mask) hideEach(value string) {
 	}
 }
 
-func (m mask) inWord(i int) bool {
+func (m *mask) inWord(i int) bool {
 	if i < 0 || i >= len(m.text) {
 		return false
 	}
@@ -38,7 +42,10 @@ func (m mask) inWord(i int) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
 
-func (m mask) String() string {
+func (m *mask) String() string {
+	if m.hidden == nil {
+		return m.text
+	}
 	var result strings.Builder
 	for i := range len(m.text) {
 		if !m.hidden[i] {

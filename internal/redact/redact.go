@@ -54,7 +54,7 @@ func Line(line string, values []string) string {
 	}
 	m, trimmed := newMask(line), strings.TrimSpace(line)
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= shortest {
+		if value = strings.TrimSpace(value); len(value) >= shortest && len(value) <= len(line) {
 			m.hideEach(value)
 			for _, form := range escaped(value) {
 				m.hideEach(form)
