@@ -39,7 +39,7 @@ def responsible_call() -> Call | None:
     if call in _running:
         return call
     call = call or getattr(threading.current_thread(), "_fission_call", None)
-    return call if call and call is Call.latest and call.began_alone else None
+    return call if call is not None and call.began_alone and call is Call.latest else None
 
 
 def follow_threads() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import os
 import re
@@ -33,7 +34,6 @@ class _MarkedFile(io.FileIO):
         # The thread whose line has yet to end, and whether more of it is about to come.
         self._author: int | None = None
         self._expects_more = False
-        os.register_at_fork(after_in_child=self._stop_marking)
 
     def write(self, data: Any) -> int:
         text = data if type(data) is bytes else memoryview(data).tobytes()
@@ -62,6 +62,9 @@ class _MarkedFile(io.FileIO):
         if self._author is not None and self._author == threading.get_ident():
             with contextlib.suppress(OSError):  # The function has closed it.
                 self.write(b"\n")
+
+    def stop_marking(self) -> None:
+        self._forked, self._author = True, None
 
     def _marked(self, text: bytes) -> bytes:
         if self._author is None:
@@ -96,9 +99,12 @@ class _MarkedFile(io.FileIO):
             except BlockingIOError:  # A child process shares the setting, and has changed it.
                 select.select([], [self._descriptor], [])
 
-    def _stop_marking(self) -> None:
-        """Processes cannot take turns, and a child may serve any call."""
-        self._forked, self._author = True, None
+
+def _after_fork(file: _MarkedFile, stream: io.TextIOWrapper) -> None:
+    """A child may serve any call. Processes cannot take turns, so it writes whole lines instead."""
+    file.stop_marking()
+    with contextlib.suppress(ValueError):  # The function has closed or detached it.
+        stream.reconfigure(write_through=False, line_buffering=True)
 
 
 def _marker(text: bytes) -> bytes:
@@ -123,6 +129,7 @@ def mark_output() -> None:
         vars(marked)["mode"] = "w"
         setattr(sys, name, marked)
         setattr(sys, f"__{name}__", marked)
+        os.register_at_fork(after_in_child=functools.partial(_after_fork, file, marked))
         _files.append(file)
 
 
