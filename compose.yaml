@@ -7,6 +7,10 @@ services:
       context: .
       target: all-in-one
       args: [GO_BASE, PYTHON_BASE] # From your environment, if it sets them.
+    environment: # All are empty, and logs are kept in SQLite, unless the password is set.
+      INFLUXDB_URL: ${FISSION_INFLUXDB_PASSWORD:+http://influxdb:8086/query}
+      INFLUXDB_USERNAME: ${FISSION_INFLUXDB_PASSWORD:+fission}
+      INFLUXDB_PASSWORD: ${FISSION_INFLUXDB_PASSWORD:-}
     ports:
       - 127.0.0.1:${FISSION_APISERVER_PORT:-8880}:8880
       - 127.0.0.1:${FISSION_ROUTER_PORT:-8888}:8888
@@ -24,5 +28,23 @@ services:
       interval: 5s
       timeout: 5s
 
+  # Keeps functions' logs in place of SQLite. docs/log-stores.md has the command.
+  influxdb:
+    profiles: [influxdb]
+    image: ${FISSION_INFLUXDB_IMAGE:-influxdb:1.8}
+    entrypoint: [sh, -c, ': "$${INFLUXDB_ADMIN_PASSWORD:?set FISSION_INFLUXDB_PASSWORD}"; exec /entrypoint.sh influxd']
+    environment:
+      INFLUXDB_ADMIN_USER: fission
+      INFLUXDB_ADMIN_PASSWORD: ${FISSION_INFLUXDB_PASSWORD:-}
+      INFLUXDB_HTTP_AUTH_ENABLED: "true"
+      INFLUXDB_REPORTING_DISABLED: "true"
+      INFLUXDB_HTTP_LOG_ENABLED: "false"
+      INFLUXDB_DATA_QUERY_LOG_ENABLED: "false"
+    volumes:
+      - influxdb:/var/lib/influxdb
+    security_opt: [no-new-privileges]
+    restart: unless-stopped
+
 volumes:
   data:
+  influxdb:

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/logs/logdb"
 	"example.com/fission-bundle/internal/logs/logdb/influx"
@@ -86,6 +87,9 @@ func (b *bundle) wireLogs(context.Context) error {
 
 func (b *bundle) logDatabase(limits logdb.Limits) (logdb.DB, error) {
 	if server := b.Logs.InfluxDB; server != nil {
+		if limits.Size < influx.LeastSize {
+			b.Log.Warn("with so low a --log-max-size, a flood can make InfluxDB's write-ahead log grow without end", "advised", depot.FormatSize(influx.LeastSize))
+		}
 		return influx.New(influx.Config(*server), limits)
 	}
 	name := "logs.db"

@@ -37,14 +37,17 @@ func main() {
 	onCluster := flag.Bool("cluster", false, "measure on the cluster that test/cluster/run.sh provides")
 	queueOnly := flag.Bool("queue", false, "measure only how fast a queue trigger drains a backlog")
 	loggingOnly := flag.Bool("logging", false, "measure only what it costs a function to log")
+	logQueriesOnly := flag.Bool("log-queries", false, "measure only how fast lines are found among many")
 	flag.Parse()
-	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost}
+	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost}
 	if *onCluster {
 		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
 	} else if *queueOnly {
 		programs, measurements = nil, []measurement{queueRate}
 	} else if *loggingOnly {
 		programs, measurements = []string{"node", "python3", "wrk"}, []measurement{loggingCost}
+	} else if *logQueriesOnly {
+		programs, measurements = []string{"node"}, []measurement{logQueryCost}
 	}
 	if err := run(programs, measurements); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

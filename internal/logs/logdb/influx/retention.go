@@ -9,6 +9,10 @@ import (
 	"example.com/fission-bundle/internal/logs/logdb"
 )
 
+// LeastSize is the lowest size limit that is safe with InfluxDB's defaults. It empties its
+// write-ahead log when its cache has 25 MB, which the removals for a low limit can prevent.
+const LeastSize = 64 << 20
+
 // A DELETE makes InfluxDB rewrite files, so each does a fair share of the limit.
 const (
 	sizeShare = 16
