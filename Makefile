@@ -39,6 +39,7 @@ lint: $(JS)/eslint
 	fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && tools/crds.sh "$$fresh" && diff -r $(CRDS) "$$fresh"
 	$(JS)/eslint --config tools/js/eslint.config.mjs .
 	$(JS)/tsc -p tools/js
+	$(JS)/tsc -p tools/js/tsconfig.dashboard.json
 	ruff check .
 	ruff format --check .
 	mypy

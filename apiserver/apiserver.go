@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/fission-bundle/apiserver/internal/dashboard"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/mirror"
@@ -58,11 +59,11 @@ type Config struct {
 
 type server struct{ Config }
 
-// New returns the handler of the whole API. Only /healthz and /readyz need no token.
+// New returns the handler of the whole API. Only /healthz, /readyz and the dashboard's files need no credential.
 func New(config Config) http.Handler {
 	s := &server{config}
 	mux := chi.NewRouter()
-	mux.Use(countRequests(config.Metrics))
+	mux.Use(countRequests(config.Metrics), s.refuseOtherOrigins)
 	mux.NotFound(s.handle(notFound))
 	mux.MethodNotAllowed(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
 		return store.Errorf(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "%s does not take %s", r.URL.EscapedPath(), r.Method)
@@ -70,7 +71,8 @@ func New(config Config) http.Handler {
 	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.Get("/readyz", s.handle(s.ready))
 
-	guarded := mux.With(httpapi.RequireToken(s.Log, s.Tokens...))
+	board := dashboard.New(dashboard.Config{Client: s.Client, Tokens: s.Tokens, Invoke: s.Invoke, Log: s.Log})
+	guarded := mux.With(board.Guard)
 	guarded.Handle(wire.InvokePath+"/*", s.Invoke) // Its query is the function's.
 	api := guarded.With(s.checkQuery)
 	api.Get("/", s.handle(s.info))
@@ -79,6 +81,7 @@ func New(config Config) http.Handler {
 	api.Get(wire.TrafficPath, s.handle(s.traffic))
 	api.Get("/v2/functions/{name}/pods", s.handle(s.functionPods))
 	api.Get("/v2/environments/{name}/pods", s.handle(s.environmentPods))
+	board.Mount(mux, api)
 	s.mountArchives(api)
 	s.mountLogs(api)
 	for _, mount := range s.Queues {

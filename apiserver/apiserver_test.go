@@ -14,11 +14,11 @@ import (
 	"example.com/fission-bundle/internal/wire"
 )
 
-func TestEveryRouteButTheProbesNeedsAToken(t *testing.T) {
+func TestEveryRouteButTheProbesAndThePageNeedsAToken(t *testing.T) {
 	a, guarded := start(t), 0
 	testkit.Must(t, chi.Walk(a.Config.Handler.(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		line := method + " " + strings.NewReplacer("{name}", "a", "*", "a").Replace(route)
-		if route == "/healthz" || route == "/readyz" {
+		line := method + " " + strings.NewReplacer("{name}", "a", "/dashboard/*", "/dashboard/", "*", "a").Replace(route)
+		if route == "/healthz" || route == "/readyz" || strings.HasPrefix(route, "/dashboard") {
 			a.call(line, "", "Authorization", "").is(200)
 			return nil
 		}

@@ -84,18 +84,31 @@ func WriteJSON(w http.ResponseWriter, status int, body any) error {
 func RequireToken(log *slog.Logger, tokens ...string) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return Handle(log, func(w http.ResponseWriter, r *http.Request) error {
-			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			given := Bearer(r)
 			for _, token := range tokens {
-				if token != "" && strings.EqualFold(scheme, "Bearer") && equalSecrets(given, token) {
+				if token != "" && equalSecrets(given, token) {
 					next.ServeHTTP(w, r)
 					return nil
 				}
 			}
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized,
+			return Unauthorizedf(w,
 				`the token is missing or wrong; send "Authorization: Bearer TOKEN", with the token in the data directory's connection.json, or on Kubernetes in the Secret fission-credentials`)
 		})
 	}
+}
+
+// Bearer returns the request's bearer credential, if it has one.
+func Bearer(r *http.Request) string {
+	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return given
+	}
+	return ""
+}
+
+// Unauthorizedf is the error for a credential that is missing or wrong. It adds the challenge to the reply.
+func Unauthorizedf(w http.ResponseWriter, format string, args ...any) error {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, format, args...)
 }
 
 func equalSecrets(a, b string) bool {

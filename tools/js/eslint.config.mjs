@@ -3,12 +3,14 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const dashboard = ['apiserver/internal/dashboard/web/*.js'];
+
 export default [
   { ignores: ['.tools/', 'bin/'] },
   js.configs.recommended,
   {
     // Functions may be either kind of module whatever their extension, and this parses both.
-    languageOptions: { sourceType: 'module', globals: globals.node },
+    languageOptions: { sourceType: 'module' },
     rules: {
       eqeqeq: 'error',
       'no-var': 'error',
@@ -17,5 +19,7 @@ export default [
       'no-unused-vars': ['error', { argsIgnorePattern: '^(_|context$)' }],
     },
   },
+  { ignores: dashboard, languageOptions: { globals: globals.node } },
+  { files: dashboard, languageOptions: { globals: globals.browser } },
   { files: ['environments/node/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
 ];

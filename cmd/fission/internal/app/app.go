@@ -12,6 +12,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/archive"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
+	"example.com/fission-bundle/cmd/fission/internal/dashboard"
 	"example.com/fission-bundle/cmd/fission/internal/environment"
 	"example.com/fission-bundle/cmd/fission/internal/function"
 	"example.com/fission-bundle/cmd/fission/internal/mqtrigger"
@@ -43,7 +44,8 @@ func commands() command.Command {
 		Verbs: []command.Command{
 			environment.Commands(), packages.Commands(), function.Commands(), route.Commands(),
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
-			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(), checkCommand(), versionCommand(),
+			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
+			dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
 			"spec specs", "canary canary-config", "alias", "token", "support", "plugin plugins", "workflow wf", "tenant",

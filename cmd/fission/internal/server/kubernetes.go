@@ -34,6 +34,7 @@ func inContext(ctx context.Context, kubeContext *cluster.Context, origin string,
 		Location:         fmt.Sprintf("the apiserver in namespace %s of %s", installation.Namespace, kubeContext.Server),
 		Origin:           fmt.Sprintf("%s %q", origin, kubeContext.Name),
 		ContextNamespace: kubeContext.Namespace,
+		Dial:             installation.Dial,
 		ifRefused:        ifRefused,
 	})
 	if err == nil {

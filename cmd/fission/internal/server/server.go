@@ -37,6 +37,8 @@ type Server struct {
 	ContextNamespace string
 	// Surprise is set if the user may well mean another server, and has to be told.
 	Surprise string
+	// Dial is set if the server has no address that other programs could use. Its connections carry no credential.
+	Dial func(context.Context) (net.Conn, error)
 
 	ifUnreachable string
 	ifRefused     string
