@@ -47,6 +47,14 @@ func (p *platform) functionTab(t *testing.T, browser context.Context, name strin
 	return b
 }
 
+// filter goes to the page's filter by its shortcut, and replaces the text.
+func (b *tab) filter(text string) {
+	b.t.Helper()
+	b.press("/")
+	b.eval("document.activeElement.select()")
+	b.press(text)
+}
+
 func (b *tab) wantNoMarkup() {
 	b.t.Helper()
 	testkit.Same(b.t, "what ran, elements made of text, and cookies",
@@ -137,10 +145,9 @@ func testOverview(t *testing.T, browser context.Context, p *platform) {
 	b.tabTo(`.pager [data-key="Next"]`)
 	b.press(kb.Enter)
 	b.sees(".pager", "51–61 of 61")
-	b.press("/stray-0 failing")
-	b.await("document.querySelectorAll('tbody tr').length", "10")
-	b.eval("document.activeElement.select()")
-	b.press("bus")
+	b.filter("failing 59")
+	b.lists("tbody a", "stray-59")
+	b.filter("bus")
 	b.lists("tbody a", "busy")
 
 	// The focus stays on a row while another comes before it.
@@ -270,7 +277,7 @@ func testLiveLogs(t *testing.T, browser context.Context, p *platform) {
 	b.press(kb.Enter)
 	b.lists(".lines span", numbered(501, 1500)...)
 	b.await("(({scrollHeight, scrollTop, clientHeight}) => scrollHeight - scrollTop - clientHeight < 2)(document.querySelector('.lines'))", "true")
-	b.press("/line 77")
+	b.filter("line 77")
 	b.lists(".lines span", append(numbered(77, 77), numbered(770, 779)...)...)
 }
 
@@ -296,7 +303,7 @@ func testOtherOrigins(t *testing.T, browser context.Context, p *platform) {
 	b.excuse("blocked by CORS policy|net::ERR_|status of 403")
 	b.do(chromedp.Navigate(page))
 	b.sees("h1", "A page")
-	testkit.Same(t, "what it inherits", b.eval("document.cookie + sessionStorage.length + localStorage.length"), "0")
+	testkit.Same(t, "what it inherits", b.eval("[document.cookie, sessionStorage.length, localStorage.length]"), ",0,0")
 	for _, attempt := range []string{
 		fmt.Sprintf("'/v2/dashboard/functions', {headers: {Authorization: 'Bearer %s'}}", session),
 		fmt.Sprintf("'/v2/functions/site', {method: 'DELETE', headers: {Authorization: 'Bearer %s'}}", p.Token),
