@@ -4,7 +4,6 @@
 package pinned
 
 import (
-	_ "github.com/chromedp/chromedp"
 	_ "github.com/fsnotify/fsnotify"
 	_ "github.com/lmittmann/tint"
 	_ "github.com/prometheus/client_golang/prometheus/testutil"
