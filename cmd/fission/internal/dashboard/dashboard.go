@@ -21,7 +21,7 @@ func Command() command.Command {
 	return command.Command{
 		Names:    "dashboard",
 		Summary:  "Open the dashboard in a browser, signed in",
-		Examples: []string{"fission dashboard", "fission dashboard --print", "fission dashboard --kube-context prod --port 8881"},
+		Examples: []string{"fission dashboard", "fission dashboard --print", "fission dashboard --port 8881"},
 		Flags: []cli.Flag{
 			command.Switch("print", "only print the link, and open no browser"),
 			&cli.Uint16Flag{Name: "port", Usage: "for a cluster, the loopback `PORT` to serve it on", DefaultText: "a free one"},
