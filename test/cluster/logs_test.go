@@ -94,7 +94,7 @@ func TestEveryRoleServesMetricsWhereItsAnnotationsSay(t *testing.T) {
 		"router":  `fission_\w+\{.*"counted".*\} 1`,
 		"poolmgr": `fission_\w+\{.*"counted".*\} 1`,
 		"logger":  `fission_logger_instances [1-9]`,
-		"storage": `fission_log_store_lines\w* [1-9]`,
+		"storage": `fission_log_store_lines_stored_total [1-9]`,
 	}
 	for _, role := range []string{"apiserver", "router", "poolmgr", "buildermgr", "storage", "timer", "mqt", "kubewatcher", "logger"} {
 		if patterns := []string{"go_goroutines ", own[role]}; slices.ContainsFunc(patterns, func(pattern string) bool {
