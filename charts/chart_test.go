@@ -93,6 +93,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"logger: {extraHostPaths: [docker]}":                        "/logger/extraHostPaths",
 		"platformLog: {level: loud}":                                "/platformLog/level",
 		"traces: {env: {HTTPS_PROXY: a}}":                           "HTTPS_PROXY",
+		"logs: {influxdb: {privateCA: true}}":                       "without logs.influxdb.secret",
 		"layout: one":                                               "/layout",
 		"namespaces: []":                                            "/namespaces",
 		"namespaces: default":                                       "/namespaces",

@@ -67,14 +67,15 @@ func TestThePoolManagerIsToldIfThereIsNoLogger(t *testing.T) {
 
 func TestEachSettingReachesOnlyTheRolesThatUseIt(t *testing.T) {
 	rendered := render(t, `
-logs: {retentionHours: 24, maxSize: 5Gi, influxdb: {secret: db}}
+logs: {retentionHours: 24, maxSize: 5Gi, influxdb: {secret: db, privateCA: true}}
 platformLog: {format: json, level: warn}
 traces: {env: {OTEL_TRACES_SAMPLER_ARG: 0.25}, headersSecret: vendor}`)
 	for name, pod := range rendered.pods(t) {
 		logs, influxdb, traces := []string{"--log-format=json", "--log-level=warn"}, []string{}, []string{}
 		if name == "storage" {
+			testkit.Same(t, "the certificates", pod.Spec.Volumes[2].Secret.SecretName+" "+pod.Spec.Containers[0].VolumeMounts[2].MountPath, "db /influxdb")
 			logs = append(logs, "--log-retention=24h", "--log-max-size=5Gi")
-			influxdb = []string{"INFLUXDB_URL=db/url", "INFLUXDB_USERNAME=db/username", "INFLUXDB_PASSWORD=db/password"}
+			influxdb = []string{"--influxdb-ca-file=/influxdb/ca.crt", "INFLUXDB_URL=db/url", "INFLUXDB_USERNAME=db/username", "INFLUXDB_PASSWORD=db/password"}
 		}
 		if name != "logger" {
 			traces = []string{"OTEL_TRACES_SAMPLER_ARG=0.25", "OTEL_EXPORTER_OTLP_HEADERS=vendor/headers"}

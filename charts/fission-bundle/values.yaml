@@ -93,6 +93,7 @@ logs:
   persistent: true # With both a bucket and a NATS server, false does without the claim: logs then go with the storage pod.
   influxdb: # InfluxDB 1.x, in place of the storage role's volume. Only that role is told of it.
     secret: "" # A Secret in the release's namespace, with the key url, and if it needs them, username and password.
+    privateCA: false # Trust the certificates under its key ca.crt.
 
 # A pod on each node, which takes functions' lines to the storage role. It mounts the node's log
 # files, so the release's namespace must allow the privileged level of Pod Security.

@@ -91,8 +91,8 @@ func TestEveryRoleServesMetricsWhereItsAnnotationsSay(t *testing.T) {
 		}
 	}
 	own := map[string]string{
-		"router":  `fission_\w+\{.*"counted".*\} 1`,
-		"poolmgr": `fission_\w+\{.*"counted".*\} 1`,
+		"router":  `fission_function_calls_total\{.*"counted".*\} 1`,
+		"poolmgr": `fission_cold_start_duration_seconds_count\{.*\} [1-9]`,
 		"logger":  `fission_logger_instances [1-9]`,
 		"storage": `fission_log_store_lines_stored_total [1-9]`,
 	}

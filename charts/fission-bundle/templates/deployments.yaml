@@ -11,6 +11,7 @@
 {{- $nats := and $queues $.Values.queues.nats.secret }}
 {{- $routers := printf "http://router-internal.%s.svc:8881" $.Release.Namespace }}
 {{- $s3 := $.Values.storage.s3 }}
+{{- $influxdbCA := and $storage $newer.logs.influxdb.privateCA $newer.logs.influxdb.secret }}
 {{- /* The other roles have no second pod for callers to move to, and should hand over at once. */}}
 {{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
 {{- $timeout := int $.Values.shutdown.timeoutSeconds }}
@@ -149,6 +150,9 @@ spec:
             - --download-timeout={{ int $.Values.storage.downloadTimeoutSeconds }}s
             - --log-retention={{ int $newer.logs.retentionHours }}h
             - --log-max-size={{ $newer.logs.maxSize }}
+            {{- if $influxdbCA }}
+            - --influxdb-ca-file=/influxdb/ca.crt
+            {{- end }}
             {{- range $key, $value := pick $s3 "bucket" "endpoint" "region" "prefix" }}
             {{- with $value }}
             - {{ print "--s3-" $key "=" . | quote }}
@@ -219,6 +223,9 @@ spec:
             {{- if $nats }}
             - {name: nats, mountPath: /nats, readOnly: true}
             {{- end }}
+            {{- if $influxdbCA }}
+            - {name: influxdb, mountPath: /influxdb, readOnly: true}
+            {{- end }}
       volumes:
         - name: credentials
           secret:
@@ -239,6 +246,10 @@ spec:
         {{- with $nats }}
         - name: nats
           secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- with $influxdbCA }}
+        - name: influxdb
+          secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}
         {{- end }}
 ---
 # One pod at a time, even the only one: minAvailable would keep its node from being drained.

@@ -10,6 +10,5 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: fission-bundle}
   podMetricsEndpoints:
-    # A series' own namespace label is its function's, and must not give way to the pod's.
-    - {port: internal, path: /metrics, honorLabels: true}
+    - {port: internal, path: /metrics}
 {{- end }}
