@@ -87,7 +87,7 @@ func TestInstancesAndPods(t *testing.T) {
 
 func TestAbsentPoolManager(t *testing.T) {
 	a := startWith(t, fakePoolManager{httpapi.Unavailablef("no pool manager")})
-	for _, target := range []string{"/v2/instances", "/v2/functions/a/pods", "/v2/functions/a/live"} {
+	for _, target := range []string{"/v2/instances", "/v2/traffic", "/v2/functions/a/pods", "/v2/functions/a/live"} {
 		a.call("GET "+target, "").is(503, "no pool manager")
 	}
 	testkit.Same(t, "checks", decoded[[]wire.Check](a.call("GET /v2/checks", "").is(200)),

@@ -91,6 +91,7 @@ func TestBadNamespaceInQuery(t *testing.T) {
 		"GET /v2/environments/node/pods?environmentNamespace=Team",
 		"GET /v2/functions/hello/pods?functionNamespace=Team",
 		"GET /v2/instances?namespace=Team",
+		"GET /v2/traffic?namespace=Team",
 		"DELETE /v2/environments/node?namespace=" + strings.Repeat("a", 64),
 	} {
 		if status := a.open(line, "").StatusCode; status != 400 { // A watch that is let through never ends.

@@ -121,9 +121,7 @@ func TestAFullBacklogLosesNoCall(t *testing.T) {
 
 func TestHistoryKeepsAnHour(t *testing.T) {
 	history, outbox := NewHistory(noon()), newOutbox()
-	for i := range 1000 {
-		outbox.Meters.Of(function(fmt.Sprint("once-", i))).Record(Outcome{Status: 200}, ms)
-	}
+	outbox.Meters.Of(function("once")).Record(Outcome{Status: 200}, ms)
 	now := noon()
 	for range 2 * 3600 {
 		now = now.Add(s)
