@@ -47,7 +47,7 @@ func (s *server) secretsOf(ctx context.Context, namespace, name string) ([]strin
 		}
 	}
 	sources, err := configure.Read(ctx, s.Client, uses)
-	if err != nil {
+	if err != nil && !apierrors.IsForbidden(err) { // No function gets what is forbidden.
 		return nil, err
 	}
 	return sources.Function(fn, env).Sensitive, nil

@@ -10,21 +10,25 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// Read returns a catalogue of those sources that exist and are not withheld. It is for a role that
-// does not follow them all.
-func Read(ctx context.Context, c *client.Client, uses []Use) (*Catalogue, error) {
-	sources := NewCatalogue("")
+// Read returns a catalogue of those sources that exist, for a role that does not follow them all.
+// If the only error is that some are forbidden, it returns the others with it.
+func Read(ctx context.Context, c *client.Client, uses []Use) (sources *Catalogue, refusal error) {
+	sources = NewCatalogue("")
 	for _, use := range uses {
 		if sources.sources[use.Source] != nil {
 			continue
 		}
-		if object, err := use.read(ctx, c); err == nil {
+		object, err := use.read(ctx, c)
+		switch {
+		case err == nil:
 			sources.Put(use.Source, object)
-		} else if !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		case apierrors.IsForbidden(err):
+			refusal = fmt.Errorf("cannot read %v: %w", use.Source, err)
+		case !apierrors.IsNotFound(err):
 			return nil, fmt.Errorf("cannot read %v: %w", use.Source, err)
 		}
 	}
-	return sources, nil
+	return sources, refusal
 }
 
 func (s Source) read(ctx context.Context, c *client.Client) (types.Object, error) {
