@@ -16,7 +16,7 @@ func TestATerminalGetsLinesBelowTheirRecordAndNoControls(t *testing.T) {
 	var screen strings.Builder
 	log := New(&screen, Terminal, slog.LevelInfo).With("function", "default/\x1b[2J")
 	log.Debug("unseen")
-	log.Warn("it did\r not load", "error", errors.New("SyntaxError\n\tat main.js\x07\n"), "took", time.Second)
+	log.Warn("it did\r not load", "error", errors.New("SyntaxError\n\tat main.js\x07"), "took", time.Second)
 	_, shown, _ := strings.Cut(screen.String(), " ") // After the time.
 	testkit.Same(t, "the record", shown, `WRN it did\r not load function=default/\x1b[2J took=1s
     error:

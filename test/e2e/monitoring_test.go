@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,7 +47,11 @@ func TestMetricsAreAsDocumentedAndGoWithTheirObjects(t *testing.T) {
 	t.Parallel()
 	w := startWitnessed(t, nil)
 	w.build()
-	w.deploy("failing", "--async-retry-max-attempts", "1") // It cannot find its PID_SERVER.
+	code := filepath.Join(t.TempDir(), "failing.js")
+	testkit.Must(t, os.WriteFile(code, []byte("module.exports = async () => ({ status: 500 });"), 0o600))
+	w.fission("fn", "create", "--name", "failing", "--env", "node", "--code", code, "--async-retry-max-attempts", "1")
+	w.fission("pkg", "create", "--name", "broken", "--env", "sh", "--src", code, "--buildcmd", "false")
+	w.fission("pkg", "create", "--name", "no-builder", "--env", "node", "--src", code)
 	w.run("fn test --name failing --async", "mqt create --name stuck --function absent --topic waiting", "topic publish --topic waiting --data x")
 	w.awaitSample(`fission_dead_letters{function_name="failing",function_namespace="default"} 1`)
 	w.run("fn update --name failing --async-retry-max-attempts 2 --async-retry-backoff-base 1h", "fn test --name failing --async")
@@ -65,6 +70,8 @@ func TestMetricsAreAsDocumentedAndGoWithTheirObjects(t *testing.T) {
 		`fission_topic_backlog{topic_name="waiting",topic_namespace="default",trigger_name="stuck"} 1`,
 		`fission_topic_backlog{topic_name="in",topic_namespace="default",trigger_name="orders"} 0`,
 		`fission_builds_total{environment_name="sh",environment_namespace="default",result="succeeded"} 1`,
+		`fission_builds_total{environment_name="sh",environment_namespace="default",result="failed"} 1`,
+		`fission_builds_waiting 1`,
 		`fission_storage_archives 1`,
 		`fission_apiserver_requests_total{code="401",method="get",route="/v2/functions/{name}"} 1`,
 	)
