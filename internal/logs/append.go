@@ -69,6 +69,8 @@ func (s *Store) write(ctx context.Context, lines []wire.LogLine) error {
 		s.wake(func(filter wire.LogFilter) bool {
 			return slices.ContainsFunc(runs, func(run logdb.Run) bool { return run.In(filter) })
 		})
+	} else {
+		s.open = false // Also if the caller has left: only Open can tell what was stored.
 	}
 	s.mu.Unlock()
 	if err != nil {

@@ -153,17 +153,28 @@ func TestInfluxDBHasFissionsNamesAndKeepsWhatIsNotOurs(t *testing.T) {
 	t.Parallel()
 	server := influxtest.Start(t)
 	server.Query("CREATE DATABASE fissionFunctionLog")
-	server.Write(fmt.Sprintf(`log,_seq=1,funcuid=uid-f,pod=old log="from Fission" %d`, time.Now().UnixNano()))
+	// Another writer may have made fields of what are tags to us.
+	server.Write(`log,_seq=1,funcuid=uid-f,pod=old log="from Fission",container="c",funcname="f",namespace="default",stream="stdout"`)
 	r := newRig(t, influxAt(t, asAdmin(server.URL)))
 	line := r.line("f", "node-1", "hello")
 	line.Container = "runtime"
 	r.append(line)
 	testkit.Same(t, "the lines", r.all(of("f")), []wire.LogLine{line})
-	const query = `SELECT "container", "funcname", "funcuid", "log", "namespace", "pod", "stream" FROM "log"`
+	testkit.Same(t, "the lines by name", r.all(wire.LogFilter{Namespace: "default", Function: "f"}), []wire.LogLine{line})
+	const query = `SELECT "container"::tag, "funcname"::tag, "funcuid"::tag, "log", "namespace"::tag, "pod"::tag, "stream"::tag FROM "log"`
 	if got := server.Query(query); !strings.Contains(got, `"runtime","f","uid-f","hello","default","node-1","stdout"]`) {
 		t.Errorf("the database has %s", got)
 	}
 
+	r.limits.Size = 1
+	r.restart()
+	r.store.tidy(t.Context())
+	r.append(line)
+	testkit.Same(t, "the lines with no room", messages(r.all(of("f"))), []string{"1 earlier lines were removed to keep the log store within its size limit"})
+
+	r.limits.Size = 1 << 20
+	r.restart()
+	r.append(r.line("f", "node-1", "hello again"))
 	r.ahead.Store(int64(2 * r.limits.Age))
 	r.store.tidy(t.Context())
 	if got := server.Query(query); !strings.Contains(got, "from Fission") || strings.Contains(got, "hello") {

@@ -191,7 +191,7 @@ func (r *rig) wantDown(words string, secrets ...string) {
 
 func wantStatus(t testing.TB, err error, status int32, words string) {
 	t.Helper()
-	if failure, ok := err.(apierrors.APIStatus); !ok || failure.Status().Code != status || !strings.Contains(err.Error(), words) { //nolint:errorlint // It must not be wrapped.
+	if failure, ok := err.(apierrors.APIStatus); !ok || failure.Status().Code != status || !strings.Contains(err.Error(), words) {
 		t.Fatalf("want a %d that says %q, got %v", status, words, err)
 	}
 }

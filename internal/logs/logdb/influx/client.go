@@ -105,7 +105,7 @@ func (c *client) each(ctx context.Context, query string, values params, next fun
 	chunks.UseNumber()
 	for first := true; ; first = false {
 		var c chunk
-		if err := chunks.Decode(&c); err == io.EOF && !first { //nolint:errorlint // Only this very one is a clean end.
+		if err := chunks.Decode(&c); err == io.EOF && !first {
 			return nil
 		} else if err != nil {
 			return &logdb.Error{Reason: "its reply is cut off, or is not that of InfluxDB 1.x", Cause: err}

@@ -9,12 +9,13 @@ import (
 	"example.com/fission-bundle/internal/wire"
 )
 
-// Parts of queries. The tag writer keeps us away from what Fission's own logger has left.
+// Parts of queries. The tag writer keeps us away from what Fission's own logger has left, and ::tag
+// from any fields that it gave these names.
 const (
 	ours       = `"writer" = 'fission-bundle'`
 	sourceTags = `"funcuid"::tag, "namespace"::tag, "funcname"::tag, "pod"::tag, "container"::tag, "stream"::tag`
-	isFunction = ours + ` AND "funcuid" = $funcuid AND "namespace" = $namespace AND "funcname" = $funcname`
-	isSource   = isFunction + ` AND "pod" = $pod AND "container" = $container AND "stream" = $stream`
+	isFunction = ours + ` AND "funcuid"::tag = $funcuid AND "namespace"::tag = $namespace AND "funcname"::tag = $funcname`
+	isSource   = isFunction + ` AND "pod"::tag = $pod AND "container"::tag = $container AND "stream"::tag = $stream`
 )
 
 // tagValue is a name as a tag has it. The line protocol cannot carry a line break in one, or a
@@ -35,12 +36,12 @@ func ofSource(s logdb.Source) params {
 
 // selected is the condition for a filter's function and instance.
 func selected(f wire.LogFilter) (condition string, values params) {
-	condition, values = ours+` AND "funcuid" = $funcuid`, ofFunction(logdb.Function{UID: f.FunctionUID, Namespace: f.Namespace, Name: f.Function})
+	condition, values = ours+` AND "funcuid"::tag = $funcuid`, ofFunction(logdb.Function{UID: f.FunctionUID, Namespace: f.Namespace, Name: f.Function})
 	if f.FunctionUID == "" {
-		condition = ours + ` AND "namespace" = $namespace AND "funcname" = $funcname`
+		condition = ours + ` AND "namespace"::tag = $namespace AND "funcname"::tag = $funcname`
 	}
 	if f.Instance != "" {
-		condition, values["pod"] = condition+` AND "pod" = $pod`, tagValue(f.Instance)
+		condition, values["pod"] = condition+` AND "pod"::tag = $pod`, tagValue(f.Instance)
 	}
 	return condition, values
 }
