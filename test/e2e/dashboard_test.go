@@ -97,12 +97,18 @@ func testSigningIn(t *testing.T, browser context.Context, p *platform) {
 	b.do(chromedp.Reload())
 	b.sees("#functions", "no functions yet")
 
+	second := openTab(t, browser, p.APIServer+"/dashboard/")
+	second.sees("h1", "Overview")
+
 	b.excuse("TrustedHTML")
 	b.await("(() => { try { document.body.innerHTML = '<i>'; } catch (error) { return error; } })()", "TrustedHTML")
-	b.tabTo("#sign-out")
-	b.press(kb.Enter)
-	b.sees("main", "Sign in", "fission dashboard")
-	testkit.Same(t, "what is kept", b.eval("sessionStorage.length"), "0")
+	second.tabTo("#sign-out")
+	second.press(kb.Enter)
+	for _, each := range []*tab{second, b} {
+		each.sees("main", "Sign in", "fission dashboard")
+		testkit.Same(t, "what is kept", each.eval("sessionStorage.length"), "0")
+	}
+	testkit.Must(t, chromedp.Cancel(second.ctx))
 
 	b.excuse("status of 401")
 	b.eval(fmt.Sprintf("location.href = %q", link))
@@ -274,6 +280,13 @@ func testLiveLogs(t *testing.T, browser context.Context, p *platform) {
 	b.press(kb.Enter)
 	b.sees("#logs", "Resume")
 	write(1380)
+	testkit.Eventually(t, func() error {
+		if last := p.fission("fn", "logs", "--name", "chatty", "--recordcount", "1"); !strings.Contains(last, "line 1500") {
+			return fmt.Errorf("the last line is %q", last)
+		}
+		return nil
+	})
+	b.lists(".lines span", numbered(1, 120)...)
 	b.press(kb.Enter)
 	b.lists(".lines span", numbered(501, 1500)...)
 	b.await("(({scrollHeight, scrollTop, clientHeight}) => scrollHeight - scrollTop - clientHeight < 2)(document.querySelector('.lines'))", "true")

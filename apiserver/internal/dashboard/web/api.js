@@ -1,16 +1,13 @@
-// Requests to the apiserver, and the session that they carry. It is in sessionStorage, which belongs to
-// one origin and one tab. A cookie would go to every port of the host, the router's included.
+// Requests to the apiserver.
 
-const storageKey = 'fission-session';
+import { currentSession, endSession, keepSession } from './session.js';
+
 /** Each try for a ticket's issuer may reach any replica. */
 const ticketTries = 40;
 /** A connection can die without a word. */
-const defaultPatience = 30_000;
+const patience = 30_000;
 
-/** Fires "end" when the session is over. */
-export const session = new EventTarget();
-
-export class ApiError extends Error {
+class ApiError extends Error {
   /**
    * @param {number} status 0 if there was no reply.
    * @param {string} message
@@ -24,20 +21,13 @@ export class ApiError extends Error {
 /** @param {unknown} error */
 export const statusOf = (error) => (error instanceof ApiError ? error.status : undefined);
 
-export const isSignedIn = () => sessionStorage.getItem(storageKey) !== null;
-
-export function signOut() {
-  sessionStorage.removeItem(storageKey);
-  session.dispatchEvent(new Event('end'));
-}
-
 /** @param {string} ticket */
 export async function signIn(ticket) {
   if (!/^[\w.]+$/.test(ticket)) throw new Error('the link is damaged; copy all of it, and nothing more');
   for (let tries = 1; ; tries++) {
     try {
-      const reply = await send('v2/dashboard/sessions', ticket, { method: 'POST', signal: AbortSignal.timeout(defaultPatience) });
-      return sessionStorage.setItem(storageKey, reply.session);
+      const reply = await send('v2/dashboard/sessions', ticket, { method: 'POST', signal: AbortSignal.timeout(patience) });
+      return keepSession(reply.session);
     } catch (error) {
       if (statusOf(error) !== 421 || tries === ticketTries) throw error;
     }
@@ -50,7 +40,7 @@ export async function signIn(ticket) {
  * @param {AbortSignal} signal
  */
 export function get(path, query, signal) {
-  return request(path, query, { signal: AbortSignal.any([signal, AbortSignal.timeout(defaultPatience)]) });
+  return request(path, query, { signal: AbortSignal.any([signal, AbortSignal.timeout(patience)]) });
 }
 
 /**
@@ -69,11 +59,11 @@ export function post(path, query, body, signal) {
  * @param {RequestInit} options
  */
 async function request(path, query, options) {
-  const credential = sessionStorage.getItem(storageKey) ?? '';
+  const session = currentSession() ?? '';
   try {
-    return await send(`${path}?${new URLSearchParams(query)}`, credential, options);
+    return await send(`${path}?${new URLSearchParams(query)}`, session, options);
   } catch (error) {
-    if (statusOf(error) === 401 && sessionStorage.getItem(storageKey) === credential) signOut();
+    if (statusOf(error) === 401 && currentSession() === session) endSession();
     throw error;
   }
 }

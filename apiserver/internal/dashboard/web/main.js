@@ -1,12 +1,13 @@
 // Signs in, and shows the page that the address names.
 
 import { addressedFunction, takeTicket } from './address.js';
-import { isSignedIn, session, signIn, signOut } from './api.js';
+import { signIn } from './api.js';
 import { html } from './dom.js';
 import { sentence } from './format.js';
 import { functionPage } from './function.js';
 import { health } from './health.js';
 import { overviewPage } from './overview.js';
+import { askOtherTabs, currentSession, endSession, sessionEvents } from './session.js';
 import { commands } from './widgets.js';
 
 const main = html('main');
@@ -42,7 +43,7 @@ function showSignedOut(why) {
       why && html('p', { class: 'alarming' }, why),
       html('p', {}, 'Run this in a terminal. It opens the dashboard, signed in:'),
       commands('fission dashboard'),
-      html('p', { class: 'aside' }, 'Each link signs in one tab. With no browser there, add --print, and paste the link here.')),
+      html('p', { class: 'aside' }, 'Each link works once. With no browser there, add --print, and paste the link here.')),
   ]);
 }
 
@@ -50,7 +51,7 @@ function showSignedIn() {
   if (!bar) {
     bar = new AbortController();
     const { menu, banner } = health(bar.signal);
-    account.replaceChildren(menu, html('button', { id: 'sign-out', click: signOut }, 'Sign out'));
+    account.replaceChildren(menu, html('button', { id: 'sign-out', click: endSession }, 'Sign out'));
     notices.replaceChildren(banner);
   }
   const fn = addressedFunction();
@@ -61,8 +62,9 @@ function showSignedIn() {
 async function navigate() {
   const ticket = takeTicket();
   const refusal = ticket === null ? undefined : await signIn(ticket).then(() => undefined, sentence);
-  if (isSignedIn()) showSignedIn();
-  else showSignedOut(refusal);
+  if (currentSession()) return showSignedIn();
+  showSignedOut(refusal);
+  askOtherTabs();
 }
 
 /** @param {KeyboardEvent} event */
@@ -76,7 +78,8 @@ function focusFilter(event) {
 
 const brand = html('a', { class: 'brand', href: '#/' }, html('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }), 'Fission');
 document.body.replaceChildren(html('header', { class: 'bar' }, brand, account), notices, main);
-session.addEventListener('end', () => showSignedOut('Your session has ended.'));
+sessionEvents.addEventListener('adopt', showSignedIn);
+sessionEvents.addEventListener('end', () => showSignedOut('Your session has ended.'));
 addEventListener('hashchange', navigate);
 addEventListener('keydown', focusFilter);
 void navigate();
