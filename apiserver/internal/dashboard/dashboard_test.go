@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/types"
 )
 
 func TestTicketsExpireAndAreForgotten(t *testing.T) {
@@ -37,6 +39,23 @@ func TestASessionIsBoundToItsExpiryAndTheTokens(t *testing.T) {
 	testkit.Same(t, "prolonged", key.accepts(strings.Replace(session, "1000001", "2000001", 1), now), false)
 	testkit.Same(t, "with a new token", newSessionKey([]string{"new", "role"}).accepts(session, now), false)
 	testkit.Same(t, "with no tokens", newSessionKey([]string{""}).accepts(sessionKey("").open(now.Add(time.Second)), now), false)
+}
+
+func TestConditionsBecomeAPhase(t *testing.T) {
+	ready := metav1.Condition{Type: types.ConditionReady, Status: metav1.ConditionTrue}
+	for phase, conditions := range map[string][]metav1.Condition{
+		"pending":  nil,
+		"ready":    {ready},
+		"degraded": {ready, {Type: types.ConditionInstancesHealthy, Status: metav1.ConditionFalse}},
+		"building": {{Type: types.ConditionReady, Status: metav1.ConditionFalse, Reason: types.ReasonBuildQueued}},
+		"failing":  {{Type: types.ConditionReady, Status: metav1.ConditionFalse, Reason: types.ReasonBuildFailed}},
+	} {
+		fn := &types.Function{}
+		fn.Status.Conditions = conditions
+		testkit.Same(t, "phase", stateOf(fn).Phase, phase)
+		fn.Generation++
+		testkit.Same(t, "after a change", stateOf(fn).Phase, "pending")
+	}
 }
 
 func TestACallSaysWhyItsReplyIsNotWhole(t *testing.T) {

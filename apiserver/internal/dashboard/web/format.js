@@ -4,6 +4,7 @@
 
 const whole = new Intl.NumberFormat('en');
 const brief = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const dayOfYear = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric' });
 const clockTime = new Intl.DateTimeFormat('en', { timeStyle: 'medium', hourCycle: 'h23' });
 
 /** @param {number} n */
@@ -32,6 +33,16 @@ export const latency = (seconds) => (seconds < 0.9995 ? `${brief.format(Number((
 
 /** @param {string | number} time */
 export const clock = (time) => clockTime.format(new Date(time));
+
+/**
+ * The time to the millisecond, after its date unless that is today's.
+ * @param {string} time
+ */
+export function moment(time) {
+  const date = new Date(time);
+  const day = date.toDateString() === new Date().toDateString() ? '' : `${dayOfYear.format(date)} `;
+  return `${day}${clock(time)}.${String(date.getMilliseconds()).padStart(3, '0')}`;
+}
 
 /** @param {string} time */
 export function ago(time) {

@@ -24,7 +24,7 @@ function contents({ invocationId, error, request, reply }, fn) {
     reply && html('h3', {}, `Last reply: ${reply.status}`),
     reply && output('Last reply', bodyText(reply)),
     html('h3', {}, 'To try it again'),
-    commands(`fission fn dlq redrive --id ${invocationId}${fn.namespace === 'default' ? '' : ` -n ${fn.namespace}`}`),
+    commands(`fission fn dlq redrive ${naming('id', { ...fn, name: invocationId })}`),
   ];
 }
 

@@ -3,7 +3,7 @@
 /** @import {LogLine, LogPage, Named} from './types.js' */
 import { get, statusOf } from './api.js';
 import { html, update } from './dom.js';
-import { clock, printable } from './format.js';
+import { moment, printable } from './format.js';
 import { pause, watched } from './poll.js';
 import { commands, empty, naming, panel } from './widgets.js';
 
@@ -16,9 +16,8 @@ const fewLines = 100;
 /** @param {LogLine} line */
 function lineRow(line) {
   const origin = [line.instance, line.stream, line.requestId && `request ${line.requestId}`].filter(Boolean).join(', ');
-  const milliseconds = String(new Date(line.time).getMilliseconds()).padStart(3, '0');
   return html('div', { class: `line ${line.stream}${line.partial ? ' partial' : ''}` },
-    html('time', { datetime: line.time, title: origin }, `${clock(line.time)}.${milliseconds}`),
+    html('time', { datetime: line.time, title: origin }, moment(line.time)),
     line.stream !== 'stdout' && html('b', {}, line.stream),
     html('span', {}, printable(line.message)));
 }

@@ -26,17 +26,18 @@ export const peak = (values) => Math.max(0, ...values.map((value) => value ?? 0)
  * @param {number} top
  */
 function paths(values, top) {
-  let line = '', area = '', run = '';
+  let line = '', area = '', dots = '', run = '';
   values.forEach((value, x) => {
     if (value === null) return;
     const point = `${x} ${(height * (1 - value / top)).toFixed(1)}`;
     run += run ? `L${point}` : point;
     if ((values[x + 1] ?? null) !== null) return;
-    line += `M${run}h0`; // A lone point shows as the line's round cap.
+    if (run === point) dots += `M${point}h0`; // A lone point shows as a round cap.
+    line += `M${run}`;
     area += `M${run}V${height}H${parseInt(run)}z`;
     run = '';
   });
-  return [svg('path', { class: 'area', d: area }), svg('path', { class: 'line', d: line })];
+  return [svg('path', { class: 'area', d: area }), svg('path', { class: 'line', d: line }), svg('path', { class: 'dots', d: dots })];
 }
 
 /**

@@ -27,11 +27,11 @@ export const timeAgo = (time) => html('time', { datetime: time, title: new Date(
 export const commands = (...lines) => html('pre', { class: 'commands' }, lines.join('\n'));
 
 /**
- * The flags that name a function in a command.
+ * The flags that name something of a namespace in a command.
  * @param {string} flag
- * @param {Named} fn
+ * @param {Named} named
  */
-export const naming = (flag, fn) => `--${flag} ${fn.name}${fn.namespace === 'default' ? '' : ` -n ${fn.namespace}`}`;
+export const naming = (flag, { namespace, name }) => `--${flag} ${name}${namespace === 'default' ? '' : ` -n ${namespace}`}`;
 
 /**
  * @param {string} text
