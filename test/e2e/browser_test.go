@@ -29,7 +29,10 @@ type tab struct {
 	excuses    []*regexp.Regexp
 }
 
-func startBrowser(t *testing.T) context.Context {
+// chromium is a browser that lasts as long as a test.
+type chromium struct{ ctx context.Context }
+
+func startBrowser(t *testing.T) chromium {
 	t.Helper()
 	program := browser.Find()
 	if program == "" {
@@ -40,13 +43,13 @@ func startBrowser(t *testing.T) context.Context {
 	ctx, stop, err := browser.Start(ctx, program)
 	testkit.Must(t, err)
 	t.Cleanup(stop)
-	return ctx
+	return chromium{ctx}
 }
 
 // openTab goes to an address, and lets the page use only that origin and the others.
-func openTab(t *testing.T, browser context.Context, address string, others ...string) *tab {
+func (c chromium) openTab(t *testing.T, address string, others ...string) *tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser)
+	ctx, closeTab := chromedp.NewContext(c.ctx)
 	b := &tab{t: t, ctx: ctx}
 	b.do()
 	testkit.Must(t, chromedp.Listen(ctx, func(event any) {

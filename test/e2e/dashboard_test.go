@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -38,9 +37,9 @@ func (p *platform) deployShowcase(name string, flags ...string) string {
 }
 
 // functionTab signs in, and goes to the page of a function in the default namespace.
-func (p *platform) functionTab(t *testing.T, browser context.Context, name string) *tab {
+func (p *platform) functionTab(t *testing.T, browser chromium, name string) *tab {
 	t.Helper()
-	b := openTab(t, browser, p.dashboardLink())
+	b := browser.openTab(t, p.dashboardLink())
 	b.sees("h1", "Overview")
 	b.eval(fmt.Sprintf("location.hash = '#/functions/default/%s'", name))
 	b.sees("h1", name)
@@ -67,7 +66,7 @@ func TestDashboard(t *testing.T) {
 	browser, shared := startBrowser(t), start(t)
 	for _, part := range []struct {
 		name string
-		test func(*testing.T, context.Context, *platform)
+		test func(*testing.T, chromium, *platform)
 	}{
 		{"signing in", testSigningIn},
 		{"overview", testOverview},
@@ -84,9 +83,9 @@ func TestDashboard(t *testing.T) {
 	}
 }
 
-func testSigningIn(t *testing.T, browser context.Context, p *platform) {
+func testSigningIn(t *testing.T, browser chromium, p *platform) {
 	link := p.dashboardLink()
-	b := openTab(t, browser, link)
+	b := browser.openTab(t, link)
 	b.sees("#functions", "no functions yet", "fission fn create")
 	b.sees("#health", "Platform healthy")
 	testkit.Same(t, "address", b.eval("location.href"), p.APIServer+"/dashboard/#/")
@@ -97,7 +96,7 @@ func testSigningIn(t *testing.T, browser context.Context, p *platform) {
 	b.do(chromedp.Reload())
 	b.sees("#functions", "no functions yet")
 
-	second := openTab(t, browser, p.APIServer+"/dashboard/")
+	second := browser.openTab(t, p.APIServer+"/dashboard/")
 	second.sees("h1", "Overview")
 
 	b.excuse("TrustedHTML")
@@ -119,7 +118,7 @@ func testSigningIn(t *testing.T, browser context.Context, p *platform) {
 	b.sees("main", "Your session has ended")
 }
 
-func testOverview(t *testing.T, browser context.Context, p *platform) {
+func testOverview(t *testing.T, browser chromium, p *platform) {
 	busy := p.deployShowcase("busy")
 	resources, err := client.New(client.Config{URL: p.APIServer, Token: p.Token})
 	testkit.Must(t, err)
@@ -135,7 +134,7 @@ func testOverview(t *testing.T, browser context.Context, p *platform) {
 		testkit.Must(t, get(busy+query).err)
 	}
 
-	b := openTab(t, browser, p.dashboardLink())
+	b := browser.openTab(t, p.dashboardLink())
 	b.sees(".subtitle", "61 functions", "60 failing")
 	b.sees("#rate", "4 calls")
 	b.sees("#errors", "25%", "1 error")
@@ -180,7 +179,7 @@ func testOverview(t *testing.T, browser context.Context, p *platform) {
 	b.sees("#functions", "No function matches")
 }
 
-func testFunctionPage(t *testing.T, browser context.Context, p *platform) {
+func testFunctionPage(t *testing.T, browser chromium, p *platform) {
 	address := p.deployShowcase("shown", "--async-retry-max-attempts", "1")
 	p.fission("timetrigger", "create", "--name", "yearly", "--function", "shown", "--cron", "0 3 29 2 *")
 	b := p.functionTab(t, browser, "shown")
@@ -246,7 +245,7 @@ func proxyTo(t *testing.T, pick func(*http.Request) string) string {
 	return proxy.URL
 }
 
-func testLiveLogs(t *testing.T, browser context.Context, p *platform) {
+func testLiveLogs(t *testing.T, browser chromium, p *platform) {
 	address := p.deployShowcase("chatty", "--concurrency", "1")
 	write := func(lines int) { testkit.Must(t, get(fmt.Sprint(address, "lines=", lines)).err) }
 	var cut atomic.Bool
@@ -257,7 +256,7 @@ func testLiveLogs(t *testing.T, browser context.Context, p *platform) {
 		return p.APIServer
 	})
 	write(3)
-	b := openTab(t, browser, strings.Replace(p.dashboardLink(), p.APIServer, proxy, 1))
+	b := browser.openTab(t, strings.Replace(p.dashboardLink(), p.APIServer, proxy, 1))
 	b.sees("h1", "Overview")
 	b.eval("location.hash = '#/functions/default/chatty'")
 	b.lists(".lines span", numbered(1, 3)...)
@@ -294,7 +293,7 @@ func testLiveLogs(t *testing.T, browser context.Context, p *platform) {
 	b.lists(".lines span", append(numbered(77, 77), numbered(770, 779)...)...)
 }
 
-func testBuildLog(t *testing.T, browser context.Context, p *platform) {
+func testBuildLog(t *testing.T, browser chromium, p *platform) {
 	script := filepath.Join(t.TempDir(), "build.sh")
 	testkit.Must(t, os.WriteFile(script, []byte("#!/bin/sh\necho 'building "+markup+"'\nexit 1\n"), 0o755))
 	p.fission("env", "create", "--name", "built", "--image", "binary", "--builder", "binary", "--poolsize", "0")
@@ -306,9 +305,9 @@ func testBuildLog(t *testing.T, browser context.Context, p *platform) {
 	b.wantNoMarkup()
 }
 
-func testOtherOrigins(t *testing.T, browser context.Context, p *platform) {
+func testOtherOrigins(t *testing.T, browser chromium, p *platform) {
 	page := p.deployShowcase("site") + "act=page"
-	b := openTab(t, browser, p.dashboardLink(), p.Router)
+	b := browser.openTab(t, p.dashboardLink(), p.Router)
 	b.sees("#functions", "site")
 	session := b.eval("sessionStorage.getItem('fission-session')")
 
@@ -336,7 +335,7 @@ func testOtherOrigins(t *testing.T, browser context.Context, p *platform) {
 }
 
 // testReplicas signs in through a proxy that at first picks an apiserver which did not issue the ticket.
-func testReplicas(t *testing.T, browser context.Context, p *platform) {
+func testReplicas(t *testing.T, browser chromium, p *platform) {
 	other := startBundle(t, newDataDir(t), "--apiserver")
 	var exchanges atomic.Int32
 	proxy := proxyTo(t, func(r *http.Request) string {
@@ -345,12 +344,12 @@ func testReplicas(t *testing.T, browser context.Context, p *platform) {
 		}
 		return p.APIServer
 	})
-	b := openTab(t, browser, strings.Replace(p.dashboardLink(), p.APIServer, proxy, 1))
+	b := browser.openTab(t, strings.Replace(p.dashboardLink(), p.APIServer, proxy, 1))
 	b.excuse("status of 421")
 	b.sees("h1", "Overview")
 }
 
-func testRolesAway(t *testing.T, browser context.Context, _ *platform) {
+func testRolesAway(t *testing.T, browser chromium, _ *platform) {
 	p := startBundle(t, newDataDir(t), "--apiserver")
 	b := p.functionTab(t, browser, "any")
 	b.excuse("status of (404|503)")

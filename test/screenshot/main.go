@@ -103,7 +103,7 @@ func deploy(platform *harness.Bundle) error {
 func (c caller) call(ctx context.Context, router string, calls *sync.WaitGroup) {
 	for began := time.Now(); ctx.Err() == nil; {
 		progress := float64(time.Since(began)) / float64(window)
-		spell := math.Exp(-math.Pow((progress-0.65)/0.05, 2))
+		spell := max(0, 1-math.Abs(progress-0.65)/0.08)
 		address := fmt.Sprintf("%s/%s?work=%f&failing=%f", router, c.function, float64(c.milliseconds)*(1+5*c.failing*spell), c.failing*spell)
 		calls.Go(func() {
 			if reply, err := http.Get(address); err == nil {
@@ -128,7 +128,7 @@ func photograph(ctx context.Context, program string, platform *harness.Bundle) e
 		return err
 	}
 	defer stop()
-	err = chromedp.Do(tab, chromedp.EmulateViewport(1200, 740), chromedp.Navigate(strings.TrimSpace(string(link))),
+	err = chromedp.Do(tab, chromedp.EmulateViewport(1200, 712), chromedp.Navigate(strings.TrimSpace(string(link))),
 		chromedp.WaitVisible(chromedp.CSS(".spark svg")), chromedp.WaitVisible(chromedp.CSS("#health .good")))
 	if err != nil {
 		return err

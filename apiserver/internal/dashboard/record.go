@@ -14,7 +14,7 @@ import (
 type recording struct {
 	status int
 	header http.Header
-	body   *io.PipeReader
+	body   io.ReadCloser
 	// interrupt makes reads of the body fail.
 	interrupt func(error)
 }
