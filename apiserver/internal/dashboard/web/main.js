@@ -25,7 +25,7 @@ let bar;
 function show(title, build) {
   page.abort();
   page = new AbortController();
-  document.title = `${title} · Fission`;
+  document.title = `${title} · fission-bundle`;
   main.replaceChildren(...build(page.signal));
   main.querySelector('h1')?.focus({ preventScroll: true });
   scrollTo(0, 0);
@@ -76,7 +76,7 @@ function focusFilter(event) {
   filter.focus();
 }
 
-const brand = html('a', { class: 'brand', href: '#/' }, html('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }), 'Fission');
+const brand = html('a', { class: 'brand', href: '#/' }, html('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }), 'fission-bundle');
 document.body.replaceChildren(html('header', { class: 'bar' }, brand, account), notices, main);
 sessionEvents.addEventListener('adopt', showSignedIn);
 sessionEvents.addEventListener('end', () => showSignedOut('Your session has ended.'));
