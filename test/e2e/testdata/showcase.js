@@ -6,7 +6,7 @@ module.exports = async ({ request }) => {
   const { act, lines = 0 } = request.query;
   for (let i = 0; i < Number(lines); i++) console.log(`line ${++printed}`);
   if (act === 'markup' || act === 'fail') console.error(markup);
-  if (act === 'page') return { status: 200, headers: { 'Content-Type': 'text/html' }, body: '<!doctype html><link rel=icon href=?><h1>A page</h1>' };
+  if (act === 'page') return { status: 200, headers: { 'Content-Type': 'text/html' }, body: '<!doctype html><link rel=icon href="?act=page"><h1>A page</h1>' };
   return {
     status: act === 'fail' ? 500 : 200,
     headers: { 'Content-Type': 'text/html', 'X-Markup': markup, 'Set-Cookie': 'planted=1' },
