@@ -52,6 +52,8 @@ type Shipper struct {
 	// waiting are the sources with something to send, in the order of their turns.
 	waiting []*Source
 	size    int
+	// noted is how many dropped lines the notes in the present batch stand for, and notes their number.
+	noted, notes int
 }
 
 // NewShipper returns one that queues lines until it is run.
@@ -106,6 +108,7 @@ func (s *Shipper) greediest() *Source {
 func (s *Shipper) take(batch []wire.LogLine) (_ []wire.LogLine, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.noted, s.notes = 0, 0
 	for room := batchSize; room > 0 && len(s.waiting) > 0; {
 		source, before := s.waiting[0], s.size
 		batch = source.take(batch, max(room/len(s.waiting), leastShare))
@@ -187,15 +190,17 @@ func (s *Shipper) shed() {
 	}
 }
 
-func (s *Shipper) abandon(count int, cause error) {
+// abandon gives up the present batch and all that waits. Its warning stands in for their notes too.
+func (s *Shipper) abandon(batchLines int, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	count, earlier := batchLines-s.notes, s.noted
 	for _, source := range s.waiting {
-		count += len(source.queue)
+		count, earlier = count+len(source.queue), earlier+source.dropped
 	}
 	s.waiting = nil
 	s.Dropped(count)
-	s.Log.Warn("the last lines that functions printed are lost", "lines", count, "error", cause)
+	s.Log.Warn("the last lines that functions printed are lost", "lines", earlier+count, "error", cause)
 }
 
 func pause(ctx context.Context, duration time.Duration) {

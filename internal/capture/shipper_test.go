@@ -162,13 +162,21 @@ func TestAStopWithASlowStoreKeepsTheLastWords(t *testing.T) {
 
 func TestAStopDoesNotWaitLongForAStoreThatIsAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := startShipping(t, 0, 0)
+		s := startShipping(t, 100_000, 0)
+		var warnings strings.Builder
+		s.Log = slog.New(slog.NewTextHandler(&warnings, nil))
 		s.setAway(true)
-		s.printer("f", "unheard")(10_000)
+		unheard := s.printer("f", "unheard")
+		unheard(5000)
+		time.Sleep(time.Second) // Some of the dropped lines then have a note in the batch, and others none yet.
+		unheard(5000)
 		began := time.Now()
 		s.stop()
 		testkit.Same(t, "time", time.Since(began), flushPatience)
 		testkit.Same(t, "dropped", s.dropped, 10_000)
+		if !strings.Contains(warnings.String(), " lines=10000 ") {
+			t.Errorf("the warning does not count them all: %s", &warnings)
+		}
 	})
 }
 

@@ -69,6 +69,8 @@ func (s *Source) drop(bytes int) (count int) {
 func (s *Source) take(batch []wire.LogLine, bytes int) []wire.LogLine {
 	if s.dropped > 0 {
 		batch = append(batch, s.line(entry{at: s.droppedAt, stream: wire.PlatformStream, message: DroppedNote(s.dropped, s.shipper.WhyDropped)}))
+		s.shipper.noted += s.dropped
+		s.shipper.notes++
 		s.dropped = 0
 	}
 	for target := max(s.size-bytes, 0); s.size > target; {

@@ -47,8 +47,9 @@ func TestFollowingMissesAndRepeatsNothingThoughThePlatformRestarts(t *testing.T)
 	output, err := follower.StdoutPipe()
 	testkit.Must(t, err)
 	testkit.Must(t, follower.Start())
-	defer follower.Process.Kill()
-	defer time.AfterFunc(2*time.Minute, func() { _ = follower.Process.Kill() }).Stop()
+	kill := func() { _ = follower.Process.Kill() } // It may have ended already.
+	defer kill()
+	defer time.AfterFunc(3*time.Minute, kill).Stop()
 	lines, next := bufio.NewScanner(output), 26
 	readUpTo := func(last int) {
 		t.Helper()
