@@ -198,6 +198,25 @@ def main():
 	}
 }
 
+// TestPythonWaitsOnceForAThreadThatNeverEndsItsLine counts the waits, which are the only ones with a time limit.
+func TestPythonWaitsOnceForAThreadThatNeverEndsItsLine(t *testing.T) {
+	t.Parallel()
+	in := serve(t, plainPython, `
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+limits, wait = [], threading.Condition.wait
+threading.Condition.wait = lambda self, timeout=None: limits.append(timeout) or wait(self, timeout)
+def main():
+    with ThreadPoolExecutor(1) as spinner:
+        for step in range(5):
+            spinner.submit(sys.stdout.write, ".").result()
+            print("step", step)
+    return str(len([limit for limit in limits if limit]))
+`)
+	in.expect(t, as("patient", "GET /"), ok("1"))
+	in.awaitOutput(t, "step 3\n.\nstep 4\n")
+}
+
 // TestLastWordsOutliveAKill prints more than a pipe holds, so that anything left in a buffer is missed.
 func TestLastWordsOutliveAKill(t *testing.T) {
 	t.Parallel()

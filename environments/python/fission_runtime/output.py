@@ -34,6 +34,8 @@ class _MarkedFile(io.FileIO):
         # The thread whose line has yet to end, and whether more of it is about to come.
         self._author: int | None = None
         self._expects_more = False
+        # Threads that were waited for in vain, and have not ended a line since.
+        self._dawdlers: set[int] = set()
 
     def write(self, data: Any) -> int:
         text = data if type(data) is bytes else memoryview(data).tobytes()
@@ -47,9 +49,10 @@ class _MarkedFile(io.FileIO):
                 self._send(self._marked(text))
                 if text[-1:] == b"\n":
                     self._author = None
+                    self._dawdlers.discard(thread)
                     self._give_way()
                 else:
-                    self._author, self._expects_more = thread, True
+                    self._author, self._expects_more = thread, thread not in self._dawdlers
         return len(text)
 
     def flush(self) -> None:
@@ -83,6 +86,8 @@ class _MarkedFile(io.FileIO):
         finally:
             self._waiting -= 1
         if self._author is not None:
+            if self._expects_more:
+                self._dawdlers.add(self._author)
             self._send(b"\n")
             self._author = None
 
