@@ -42,8 +42,8 @@ func (s *Store) Read(ctx context.Context, query wire.LogQuery) (wire.LogPage, er
 		s.mu.Unlock()
 	}()
 	timeout := time.After(min(query.Wait, maxWait))
-	for last := query.Wait <= 0; ; {
-		page, err := s.page(ctx, query, (*reading).resume)
+	for last, next := query.Wait <= 0, (*reading).resume; ; next = (*reading).resumeAfterWaiting {
+		page, err := s.page(ctx, query, next)
 		if err != nil || len(page.Lines) > 0 || last {
 			return page, err
 		}
@@ -96,6 +96,8 @@ type reading struct {
 	// began is a time before the state was taken.
 	began   int64
 	horizon time.Time
+	// listened is set if it has waited for lines ever since its cursor was made.
+	listened bool
 
 	cursor cursor
 	lines  []wire.LogLine
@@ -155,6 +157,12 @@ func (r *reading) findStart(ctx context.Context) (from logdb.Position, lines []*
 	}
 }
 
+// resumeAfterWaiting is for a reader that has not fallen behind, even if it waited longer than lines are kept.
+func (r *reading) resumeAfterWaiting(ctx context.Context) error {
+	r.listened = true
+	return r.resume(ctx)
+}
+
 func (r *reading) resume(ctx context.Context) (err error) {
 	if r.cursor, err = parseCursor(r.query.Cursor); err != nil {
 		return err
@@ -179,7 +187,7 @@ func (r *reading) resume(ctx context.Context) (err error) {
 	}
 	removal, err := r.store.DB.Removal(ctx, r.query.LogFilter)
 	r.cursor.Removed = removal.Lines
-	if place := time.Unix(0, cmp.Or(before.Time, before.AsOf)); place.Before(r.horizon) && r.query.After.Before(r.horizon) {
+	if place := time.Unix(0, cmp.Or(before.Time, before.AsOf)); !r.listened && place.Before(r.horizon) && r.query.After.Before(r.horizon) {
 		r.note(removal.Function, r.horizon.UnixNano(), "lines may be missing here: this reading fell behind, and lines are kept for %v", r.store.Limits.Age)
 	} else if removal.Lines != before.Removed && (removal.Latest.Number > before.Head || (before.Time != 0 && r.reaches(removal, before.Time))) {
 		r.note(removal.Function, removal.Latest.Time, "lines may be missing here: this reading fell behind, and lines were removed to keep the log store within its size limit")

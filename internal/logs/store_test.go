@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/fission-bundle/internal/logs/logdb"
 	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/internal/wire"
 )
@@ -49,6 +50,25 @@ func TestAWaitEndsWithItsCallerOrTheStore(t *testing.T) {
 	_, err := r.Read(bounded, query)
 	testkit.Must(t, err)
 	testkit.Same(t, "the readers that still wait", len(r.store.waiters), 0)
+}
+
+// aging puts the clock forward by more than the retention at the end of each page.
+type aging struct {
+	logdb.DB
+	rig *rig
+}
+
+func (a aging) Removal(ctx context.Context, filter wire.LogFilter) (logdb.Removal, error) {
+	a.rig.ahead.Add(int64(2 * a.rig.limits.Age))
+	return a.DB.Removal(ctx, filter)
+}
+
+func TestWaitingLongerThanLinesAreKeptIsNotFallingBehind(t *testing.T) {
+	r := newRig(t, sqliteAt(newPath(t)))
+	query := wire.LogQuery{LogFilter: of("f"), Wait: time.Millisecond}
+	query.Cursor = r.page(query).Cursor
+	r.store.DB = aging{r.store.DB, r}
+	testkit.Same(t, "the lines", messages(r.page(query).Lines), nil)
 }
 
 func TestAStorageRoleThatIsGoneIsA503(t *testing.T) {
