@@ -19,6 +19,9 @@ type joiner struct {
 // join returns the lines that are now whole.
 func (j *joiner) join(pieces []wire.LogLine) (whole []wire.LogLine) {
 	for _, line := range pieces {
+		if line.Stream == wire.PlatformStream {
+			whole = append(whole, j.cutOff(line.Instance)...)
+		}
 		i := slices.IndexFunc(j.begun, func(b wire.LogLine) bool { return b.Instance == line.Instance && b.Stream == line.Stream })
 		if i >= 0 {
 			first := j.begun[i]
@@ -32,6 +35,19 @@ func (j *joiner) join(pieces []wire.LogLine) (whole []wire.LogLine) {
 		}
 	}
 	return whole
+}
+
+// cutOff gives up the lines that an instance has begun, or with no name, that any has. The platform
+// speaks where lines are missing, so what comes next may belong to another line.
+func (j *joiner) cutOff(instance string) (cut []wire.LogLine) {
+	j.begun = slices.DeleteFunc(j.begun, func(line wire.LogLine) bool {
+		concerned := instance == "" || line.Instance == instance
+		if concerned {
+			cut = append(cut, line)
+		}
+		return concerned
+	})
+	return cut
 }
 
 // rest returns the lines whose ends have not come.
