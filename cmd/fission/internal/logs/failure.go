@@ -15,6 +15,8 @@ import (
 const (
 	// maxShown is how many lines explain a failure.
 	maxShown = 100
+	// leastOthers is how many of those may lack the call's id, though its own lines could fill the room.
+	leastOthers = 25
 	// settling is how long no more lines must have come, for a call's log to be taken as whole.
 	settling = 400 * time.Millisecond
 	// readTimeout keeps a log store that hangs from holding up the call's own error.
@@ -42,7 +44,7 @@ func (f Failure) Explain(ctx context.Context, call *command.Call) string {
 		} else if err != nil {
 			break
 		}
-		if len(latest) > len(lines) { // A busy function never stops printing, so there is a limit.
+		if len(latest) > 0 && len(latest) >= len(lines) && !slices.Equal(latest, lines) { // A busy function never stops printing, so there is a limit.
 			lines, wait = latest, min(time.Since(began), f.Patience)+settling
 		}
 	}
@@ -57,7 +59,6 @@ func (f Failure) Explain(ctx context.Context, call *command.Call) string {
 		text.WriteString("The function's log during this call:\n")
 	}
 	if len(lines) >= maxShown {
-		lines = lines[len(lines)-maxShown:]
 		fmt.Fprintf(&text, "  (for earlier lines: fission fn logs -n %s --name %s --recordcount 1000)\n", call.Namespace, output.OneLine(call.Name()))
 	}
 	var pieces joiner
@@ -91,7 +92,11 @@ func (f Failure) lines(ctx context.Context, call *command.Call) (own []wire.LogL
 	}
 	var others []wire.LogLine
 	err = read(byTime, &others)
-	own = append(own, slices.DeleteFunc(others, func(line wire.LogLine) bool { return line.RequestID != "" })...)
+	others = slices.DeleteFunc(others, func(line wire.LogLine) bool { return line.RequestID != "" })
+	others = last(others, max(maxShown-len(own), leastOthers))
+	own = append(last(own, maxShown-len(others)), others...)
 	slices.SortStableFunc(own, func(a, b wire.LogLine) int { return a.Time.Compare(b.Time) })
 	return own, err
 }
+
+func last(lines []wire.LogLine, count int) []wire.LogLine { return lines[max(0, len(lines)-count):] }
