@@ -23,9 +23,10 @@ const (
 	maxDiagnosis = 1 << 20
 	// obituaryDelay is how long the cause of a crash gets to reach the function's status.
 	obituaryDelay = time.Second
-	// A failed call's lines get this long to reach the log store. A refusal often has none.
-	crashLogDelay   = 2 * time.Second
-	refusalLogDelay = 500 * time.Millisecond
+	// A failed call's lines get this long to reach the log store. A refusal often has none, and a
+	// call that hangs has printed them by now.
+	crashLogDelay = 2 * time.Second
+	briefLogDelay = 500 * time.Millisecond
 )
 
 // diagnose tells a failure that the platform reports from an error status of the function's own.
@@ -47,12 +48,31 @@ func diagnose(ctx context.Context, call *command.Call, reply *http.Response, beg
 	return errors.New(strings.TrimSpace(report + "\n\n" + logOf(ctx, call, reply, began)))
 }
 
+// diagnoseUnfinished is for a call that --timeout has ended, or whose reply has broken off.
+func diagnoseUnfinished(ctx context.Context, call *command.Call, cause error, header http.Header, began time.Time) error {
+	failure := logs.Failure{RequestID: header.Get(types.HeaderRequestID), Began: began, Patience: crashLogDelay}
+	err := fmt.Errorf("the reply of function %q was cut short: %w", call.Name(), cause)
+	if timedOut(ctx) {
+		failure.Patience = briefLogDelay
+		err = fmt.Errorf("function %q did not finish its reply within %s; allow longer with --timeout", call.Name(), call.Flags.Duration("timeout"))
+	}
+	if failure.RequestID == "" || errors.Is(ctx.Err(), context.Canceled) { // It was to be queued, or the user has interrupted.
+		return err
+	}
+	if log := strings.TrimSpace(failure.Explain(ctx, call)); log != "" {
+		return fmt.Errorf("%w\n\n%s", err, log)
+	}
+	return err
+}
+
+func timedOut(ctx context.Context) bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) }
+
 func logOf(ctx context.Context, call *command.Call, reply *http.Response, began time.Time) string {
 	failure := logs.Failure{RequestID: reply.Header.Get(types.HeaderRequestID), Began: began, Patience: crashLogDelay}
 	if reply.Header.Get(types.HeaderComponent) == "router" { // The call did not get as far as the function.
 		return ""
 	} else if reply.StatusCode < http.StatusInternalServerError {
-		failure.Patience = refusalLogDelay
+		failure.Patience = briefLogDelay
 	}
 	return failure.Explain(ctx, call)
 }

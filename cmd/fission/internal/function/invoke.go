@@ -3,18 +3,19 @@ package function
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
+	"example.com/fission-bundle/types"
 )
 
 func invocationFlags() []cli.Flag {
@@ -42,10 +43,12 @@ func invoke(ctx context.Context, call *command.Call) error {
 	}
 	if call.Flags.Bool("async") {
 		header.Set(wire.HeaderInvokeMode, "async")
+	} else if header.Get(types.HeaderRequestID) == "" { // With no reply, nothing else would lead to its log.
+		header.Set(types.HeaderRequestID, uuid.NewString())
 	}
 	ctx, cancel := call.WithTimeout(ctx)
 	defer cancel()
-	err = relay(ctx, call, rest.Invocation{
+	return relay(ctx, call, rest.Invocation{
 		Namespace: call.Namespace,
 		Function:  call.Name(),
 		Method:    strings.ToUpper(call.Flags.String("method")),
@@ -53,17 +56,15 @@ func invoke(ctx context.Context, call *command.Call) error {
 		Header:    header,
 		Body:      strings.NewReader(call.Flags.String("body")),
 	})
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("function %q did not finish its reply within %s; allow longer with --timeout", call.Name(), call.Flags.Duration("timeout"))
-	}
-	return err
 }
 
 // relay makes the call, and prints the reply's body as it arrives.
 func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) error {
 	began := time.Now()
 	reply, err := call.Platform.Invoke(ctx, invocation)
-	if err != nil {
+	if err != nil && timedOut(ctx) {
+		return diagnoseUnfinished(ctx, call, err, invocation.Header, began)
+	} else if err != nil {
 		return err
 	}
 	defer reply.Body.Close()
@@ -74,7 +75,7 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 		return printAccepted(call, reply)
 	}
 	if _, err := io.Copy(call.Out, reply.Body); err != nil {
-		return fmt.Errorf("the reply of function %q was cut short: %w", invocation.Function, err)
+		return diagnoseUnfinished(ctx, call, err, reply.Header, began)
 	}
 	if location := reply.Header.Get("Location"); location != "" {
 		call.Hintf("%s, Location: %s", reply.Status, location)
