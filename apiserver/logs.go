@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -75,7 +76,16 @@ func (s *server) functionLogs(w http.ResponseWriter, r *http.Request) error {
 	if page.Lines == nil {
 		page.Lines = []wire.LogLine{}
 	}
+	inOrderOfTime(page.Lines)
 	return httpapi.WriteJSON(w, http.StatusOK, page)
+}
+
+// inOrderOfTime is for followers: of lines that arrive together, the store takes one stream after
+// another. Its own notes, which name no instance, stay at the top.
+func inOrderOfTime(lines []wire.LogLine) {
+	if first := slices.IndexFunc(lines, func(line wire.LogLine) bool { return line.Instance != "" }); first >= 0 {
+		slices.SortStableFunc(lines[first:], func(a, b wire.LogLine) int { return a.Time.Compare(b.Time) })
+	}
 }
 
 // selectFunction points a query at the function in the path. One that has been deleted is found by
