@@ -39,3 +39,16 @@ func TestFollowedLinesThatArriveTogetherComeInTheOrderOfTime(t *testing.T) {
 	testkit.Must(t, json.Unmarshal([]byte(a.call("GET /v2/functions/f/logs?cursor=c", "").is(http.StatusOK).body), &page))
 	testkit.Same(t, "the lines", page.Lines, []wire.LogLine{note, first, second, third})
 }
+
+func TestASecretIsTakenOutThoughALongLineIsCutWithinIt(t *testing.T) {
+	lines := []wire.LogLine{
+		{Instance: "a", Message: "one open-", Partial: true}, {Instance: "b", Message: "sesame open-sesame"},
+		{Instance: "a", Message: "sesame two op", Partial: true}, {Instance: "a", Message: "en-sesame three open-"}, {Instance: "a", Message: "sesame"},
+	}
+	conceal(lines, []string{"open-sesame"})
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, line.Message)
+	}
+	testkit.Same(t, "the texts", texts, []string{"", "sesame [secret]", "", "one [secret] two [secret] three open-", "sesame"})
+}

@@ -23,10 +23,27 @@ func (s *server) readLogs(ctx context.Context, query wire.LogQuery) (wire.LogPag
 	if err != nil {
 		return wire.LogPage{}, err
 	}
-	for i := range page.Lines {
-		page.Lines[i].Message = redact.Line(page.Lines[i].Message, secrets)
-	}
+	conceal(page.Lines, secrets)
 	return page, nil
+}
+
+// conceal takes secrets out of lines. Where a value spans two pieces of a long one, the second gets the text of both.
+func conceal(lines []wire.LogLine, secrets []string) {
+	begun := map[[2]string]*wire.LogLine{}
+	for i := range lines {
+		line := &lines[i]
+		line.Message = redact.Line(line.Message, secrets)
+		source := [2]string{line.Instance, string(line.Stream)}
+		if before := begun[source]; before != nil {
+			both := before.Message + line.Message
+			if concealed := redact.Line(both, secrets); concealed != both {
+				before.Message, line.Message = "", concealed
+			}
+		}
+		if begun[source] = nil; line.Partial {
+			begun[source] = line
+		}
+	}
 }
 
 // secretsOf returns the values that a function would now get from secrets.
