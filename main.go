@@ -65,9 +65,7 @@ func run(ctx context.Context, command *cli.Command) error {
 	}
 	if makesSpans(config.Roles) {
 		var flush func()
-		if config.TracerProvider, flush, err = export.Start(os.Getenv, serviceName(config.Roles), log); err != nil {
-			return err
-		}
+		config.TracerProvider, flush = export.Start(os.Getenv, serviceName(config.Roles), log)
 		defer flush()
 	}
 	config.Executable, _ = os.Executable() // Without it, the environments that need it say so.

@@ -2,7 +2,7 @@
 //
 // The SDK reads most of them from the process's environment by itself: the sampler, limits, batching,
 // headers, certificates, compression and timeouts. This package reads those that it leaves to its
-// user, and makes errors of what it would only log.
+// user, and finds the mistakes that it would pass over.
 package export
 
 import (
@@ -39,13 +39,27 @@ type provider struct {
 
 // Start returns a nil provider, and starts nothing, unless the variables ask for traces. The service's
 // name is a default. Call stop once the last span has ended.
-func Start(getenv func(string) string, service string, log *slog.Logger) (_ trace.TracerProvider, stop func(), err error) {
+//
+// A variable that cannot be honoured gets a warning, and no traces. They are often set for a whole cluster
+// or shell, with other programs in mind, so they are no reason not to serve functions.
+func Start(getenv func(string) string, service string, log *slog.Logger) (_ trace.TracerProvider, stop func()) {
 	for _, name := range otherSignals(getenv) {
 		log.Warn("only traces are exported, so a variable has no effect; scrape /metrics, and read the log from standard error", "variable", name)
 	}
+	spans, stop, err := start(getenv, service, log)
+	if err != nil {
+		log.Warn("traces are off", "error", err)
+	}
+	if spans == nil {
+		return nil, func() {}
+	}
+	return spans, stop
+}
+
+func start(getenv func(string) string, service string, log *slog.Logger) (_ trace.TracerProvider, stop func(), err error) {
 	settings, err := read(getenv)
 	if settings == nil {
-		return nil, func() {}, err
+		return nil, nil, err
 	}
 	ctx := context.Background()
 	said := &complaints{log: log}

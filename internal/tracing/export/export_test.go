@@ -51,7 +51,7 @@ func TestTheVariablesChooseTheCollector(t *testing.T) {
 	}
 }
 
-func TestAVariableThatWouldBeIgnoredIsRefusedByName(t *testing.T) {
+func TestAVariableThatCannotBeHonouredIsNamedAndTurnsTracesOff(t *testing.T) {
 	collector := httptest.NewServer(http.NotFoundHandler())
 	defer collector.Close()
 	for variables, want := range map[string]string{
@@ -72,9 +72,11 @@ func TestAVariableThatWouldBeIgnoredIsRefusedByName(t *testing.T) {
 		"BSP_SCHEDULE_DELAY=0":                              "OTEL_BSP_SCHEDULE_DELAY",
 	} {
 		setVariables(t, "OTLP_ENDPOINT="+collector.URL+" "+variables)
-		_, _, err := Start(os.Getenv, "test", slog.New(slog.DiscardHandler))
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: want an error with %s, and no credential; got %v", variables, want, err)
+		var said strings.Builder
+		provider, stop := Start(os.Getenv, "test", slog.New(slog.NewTextHandler(&said, nil)))
+		stop()
+		if log := said.String(); provider != nil || !strings.Contains(log, "level=WARN") || !strings.Contains(log, want) || strings.Contains(log, "hunter2") {
+			t.Errorf("%s: want no provider, and a warning with %s and no credential; got %v, and: %s", variables, want, provider, log)
 		}
 	}
 }
@@ -82,8 +84,7 @@ func TestAVariableThatWouldBeIgnoredIsRefusedByName(t *testing.T) {
 func TestOtherSignalsGetAWarningAndStartNothing(t *testing.T) {
 	setVariables(t, "METRICS_EXPORTER=otlp LOGS_EXPORTER=none")
 	var said strings.Builder
-	provider, stop, err := Start(os.Getenv, "test", slog.New(slog.NewTextHandler(&said, nil)))
-	testkit.Must(t, err)
+	provider, stop := Start(os.Getenv, "test", slog.New(slog.NewTextHandler(&said, nil)))
 	stop()
 	if provider != nil || strings.Count(said.String(), "\n") != 1 || !strings.Contains(said.String(), "OTEL_METRICS_EXPORTER") {
 		t.Errorf("the provider is %v, and the log: %s", provider, &said)
@@ -99,8 +100,7 @@ func TestStopSendsTheLastSpansUnlessTheyAreNotSampled(t *testing.T) {
 		var batches []string
 		collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { batches = append(batches, r.Header.Get("Content-Type")) }))
 		setVariables(t, "BSP_SCHEDULE_DELAY=3600000 OTLP_ENDPOINT="+collector.URL+" "+variables)
-		provider, stop, err := Start(os.Getenv, "test", slog.New(slog.DiscardHandler))
-		testkit.Must(t, err)
+		provider, stop := Start(os.Getenv, "test", slog.New(slog.DiscardHandler))
 		_, span := tracing.New(provider).Start(t.Context(), "last")
 		tracing.End(span, errors.New("not UTF-8: \xff"))
 		stop()
@@ -115,8 +115,7 @@ func TestACollectorThatHangsHoldsUpNeitherSpansNorTheEnd(t *testing.T) {
 	defer collector.Close()
 	defer close(release)
 	setVariables(t, "BSP_MAX_QUEUE_SIZE=8 BSP_EXPORT_TIMEOUT=3600000 OTLP_TIMEOUT=3600000 OTLP_ENDPOINT="+collector.URL)
-	provider, stop, err := Start(os.Getenv, "test", slog.New(slog.DiscardHandler))
-	testkit.Must(t, err)
+	provider, stop := Start(os.Getenv, "test", slog.New(slog.DiscardHandler))
 	for range 100 {
 		_, span := tracing.New(provider).Start(t.Context(), "more than the queue holds")
 		span.End()

@@ -53,8 +53,7 @@ func read(getenv func(string) string) (*settings, error) {
 	return s, nil
 }
 
-// otherSignals names the variables that ask for metrics or logs. They are often set for a whole cluster,
-// so they are no reason not to start.
+// otherSignals names the variables that ask for metrics or logs.
 func otherSignals(getenv func(string) string) []string {
 	names := []string{"OTEL_METRICS_EXPORTER", "OTEL_LOGS_EXPORTER", "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT"}
 	return slices.DeleteFunc(names, func(name string) bool {
