@@ -60,6 +60,7 @@ func TestTheCallFormNamesWhatIsWrong(t *testing.T) {
 	a := start(t)
 	const call = "POST /v2/dashboard/functions/hello/call?namespace=shop"
 	a.call(call, `{"method":"GET", "target":"/a b?c=#"}`).is(http.StatusOK, `"body":"invoked /v2/invoke/shop/hello/a%20b?c=%23"`)
+	a.call(call, `{"method":"GET", "target":"é%2F{}?name=José"}`).is(http.StatusOK, `"body":"invoked /v2/invoke/shop/hello/%C3%A9%2F%7B%7D?name=Jos%C3%A9"`)
 	for form, cause := range map[string]string{
 		`{`:                                  "must be JSON",
 		`{"method":"CONNECT"}`:               "the method must be",

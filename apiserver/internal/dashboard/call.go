@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -94,7 +95,7 @@ func (f callForm) request(ctx context.Context, from *http.Request) (*http.Reques
 	if !slices.Contains(methods, f.Method) {
 		return nil, store.BadRequestf("the method must be one of %s", strings.Join(methods, ", "))
 	}
-	target := strings.NewReplacer(" ", "%20", "#", "%23").Replace(strings.TrimPrefix(f.Target, "/"))
+	target := escapeTarget(strings.TrimPrefix(f.Target, "/"))
 	request, err := http.NewRequestWithContext(ctx, f.Method, wire.InvokePath+"/"+namespaceOf(from)+"/"+name+"/"+target, strings.NewReader(f.Body))
 	if invalid, ok := errors.AsType[*url.Error](err); ok {
 		return nil, store.BadRequestf("%.200q is not a path and query: %v", f.Target, invalid.Err)
@@ -119,4 +120,17 @@ func (f callForm) request(ctx context.Context, from *http.Request) (*http.Reques
 		}
 	}
 	return request, nil
+}
+
+// escapeTarget encodes what a URL cannot hold, as an address bar does. Runtimes refuse such bytes in a query.
+func escapeTarget(target string) string {
+	var escaped []byte
+	for _, b := range []byte(target) {
+		if b <= ' ' || b > '~' || strings.IndexByte("\"#<>\\^`{|}", b) >= 0 {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped)
 }
