@@ -75,6 +75,7 @@ func TestDashboard(t *testing.T) {
 		{"builds", testBuildLog},
 		{"other origins", testOtherOrigins},
 		{"replicas", testReplicas},
+		{"prefixes", testPrefixes},
 		{"roles away", testRolesAway},
 	} {
 		t.Run(part.name, func(t *testing.T) {
@@ -114,7 +115,7 @@ func testSigningIn(t *testing.T, browser chromium, p *platform) {
 	b.sees("main", "The link has been used")
 	b.eval(fmt.Sprintf("location.href = %q", p.dashboardLink()))
 	b.sees("h1", "Overview")
-	b.eval("sessionStorage.setItem('fission-session', 'session1.1.expired')")
+	b.eval("sessionStorage.setItem('fission-session /', 'session1.1.expired')")
 	b.sees("main", "Your session has ended")
 }
 
@@ -232,15 +233,19 @@ func numbered(from, to int) (lines []string) {
 	return lines
 }
 
-// proxyTo serves each request from the apiserver that pick names, or hangs up if it names none.
-func proxyTo(t *testing.T, pick func(*http.Request) string) string {
-	proxy := httptest.NewServer(&httputil.ReverseProxy{
+// relayTo serves each request from the apiserver that pick names, or hangs up if it names none.
+func relayTo(pick func(*http.Request) string) http.Handler {
+	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			target, _ := url.Parse(pick(r.In))
 			r.SetURL(target)
 		},
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-	})
+	}
+}
+
+func proxyTo(t *testing.T, pick func(*http.Request) string) string {
+	proxy := httptest.NewServer(relayTo(pick))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
 }
@@ -309,7 +314,7 @@ func testOtherOrigins(t *testing.T, browser chromium, p *platform) {
 	page := p.deployShowcase("site") + "act=page"
 	b := browser.openTab(t, p.dashboardLink(), p.Router)
 	b.sees("#functions", "site")
-	session := b.eval("sessionStorage.getItem('fission-session')")
+	session := b.eval("sessionStorage.getItem('fission-session /')")
 
 	// In the same tab, a function's page finds no credential, and could not use one.
 	b.excuse("blocked by CORS policy|net::ERR_|status of 403")
@@ -347,6 +352,25 @@ func testReplicas(t *testing.T, browser chromium, p *platform) {
 	b := browser.openTab(t, strings.Replace(p.dashboardLink(), p.APIServer, proxy, 1))
 	b.excuse("status of 421")
 	b.sees("h1", "Overview")
+}
+
+// testPrefixes has a proxy serve what could be two platforms at one origin.
+func testPrefixes(t *testing.T, browser chromium, p *platform) {
+	mux := http.NewServeMux()
+	proxy := httptest.NewServer(mux)
+	t.Cleanup(proxy.Close)
+	signIn := func(prefix string) *tab {
+		mux.Handle(prefix+"/", http.StripPrefix(prefix, relayTo(func(*http.Request) string { return p.APIServer })))
+		b := browser.openTab(t, strings.Replace(p.dashboardLink(), p.APIServer, proxy.URL+prefix, 1))
+		b.sees("h1", "Overview")
+		return b
+	}
+	live, staging := signIn("/live"), signIn("/staging")
+	staging.tabTo("#sign-out")
+	staging.press(kb.Enter)
+	staging.sees("h1", "Sign in")
+	live.do(chromedp.Reload())
+	live.sees("h1", "Overview")
 }
 
 func testRolesAway(t *testing.T, browser chromium, _ *platform) {

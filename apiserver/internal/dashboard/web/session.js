@@ -3,7 +3,8 @@
 
 /** @typedef {{wanted?: true, begun?: string, ended?: string}} News */
 
-const key = 'fission-session';
+/** A proxy may serve several platforms at one origin, each under its prefix. */
+const key = `fission-session ${new URL('..', location.href).pathname}`;
 const otherTabs = new BroadcastChannel(key);
 
 /** Fires "adopt" when another tab has supplied a session, and "end" when it is over. */
