@@ -210,6 +210,8 @@ func testFunctionPage(t *testing.T, browser chromium, p *platform) {
 	b.lists(".lines span", markup)
 	b.press(kb.Enter)
 	b.lists(".lines span", markup, "line 1")
+	testkit.Must(t, get(address+"act=controls").err)
+	b.lists(".lines span", markup, "line 1", `red ␇ \u202edeined`)
 
 	p.fission("fn", "test", "--name", "shown", "--async", "--query", "act=fail", "--method", "POST", "--body", "sent "+markup)
 	b.tabTo(".letter summary")

@@ -60,14 +60,15 @@ export function sentence(error) {
 }
 
 /**
- * Drops a terminal's colours, and gives the other control characters a visible sign.
+ * Drops a terminal's colours, and gives the other control characters a visible sign, those that would reorder text too.
  * @param {string} text
  */
 export function printable(text) {
   /* eslint-disable no-control-regex */
   return text
     .replace(/\x1b\[[\d;]*m|\r(?=\n|$)/g, '')
-    .replace(/[\0-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)));
+    .replace(/[\0-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/\p{Bidi_Control}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
   /* eslint-enable no-control-regex */
 }
 
