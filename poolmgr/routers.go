@@ -188,6 +188,9 @@ func (m *Manager) setWant(r *router, message *lease.Want) {
 
 func (m *Manager) retireOnRequest(inst *instance, fault string) {
 	if fault != "" {
+		if fault == lease.TimedOut && inst.fault == "" { // Its log would show only a kill. Other ends explain themselves.
+			inst.Note("a call has timed out, so the instance is being stopped; make the function faster, or raise its --fntimeout")
+		}
 		inst.fault = fault
 		m.retire(inst, atOnce)
 	} else if inst.state == ready {

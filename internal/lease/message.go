@@ -72,6 +72,9 @@ type Retire struct {
 	Fault string `json:"fault,omitempty"`
 }
 
+// TimedOut is the Fault of an instance that may be well, but has not answered in time.
+const TimedOut = "a request timed out"
+
 // Use says how a lease is being used.
 type Use struct {
 	Lease ID   `json:"lease"`

@@ -78,6 +78,8 @@ type Instance interface {
 	// AwaitNotice returns true once someone else wants the instance gone, and false if it ends
 	// first. After notice it goes on serving for a while, so that it can be drained.
 	AwaitNotice() bool
+	// Note adds a line of the platform's to its function's log. It does not wait.
+	Note(message string)
 	// Wait returns once the instance has ended. It says how.
 	Wait() error
 	// Terminate asks the instance to end, and makes it after the grace period. Kill makes it now.

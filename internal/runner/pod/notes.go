@@ -25,6 +25,8 @@ func (r *Runner) nameplate(pod *corev1.Pod, function string, uid k8stypes.UID) s
 	return sidecar.Nameplate{Function: function, UID: uid, Container: pod.Spec.Containers[0].Name}.Sealed(r.config.Key, pod.Namespace, pod.Name)
 }
 
+func (i *instance) Note(message string) { i.note(time.Now(), message) }
+
 // note adds a line of the platform's to the log of the pod's function, if it has one. The line names
 // no container. That keeps it apart from the logger's notes, which may come later with earlier times.
 func (i *instance) note(at time.Time, message string) {

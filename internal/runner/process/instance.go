@@ -236,6 +236,12 @@ func (i *instance) AwaitNotice() bool {
 	}
 }
 
+func (i *instance) Note(message string) {
+	i.output.mu.Lock()
+	defer i.output.mu.Unlock()
+	i.output.note(time.Now(), message)
+}
+
 func (i *instance) Wait() error {
 	<-i.ended
 	return i.end

@@ -103,6 +103,11 @@ func (s *stream) emit(line wire.LogLine) {
 	}
 }
 
+// note needs mu.
+func (o *output) note(at time.Time, message string) {
+	o.log.Add(wire.LogLine{Time: at, Stream: wire.PlatformStream, Message: message})
+}
+
 // finish emits lines that have no end, and then the platform's note, if there is one. It returns the
 // instance's last words.
 func (o *output) finish(note string) string {
@@ -117,7 +122,7 @@ func (o *output) finish(note string) string {
 		at = capture.After(line.at, at)
 	}
 	if note != "" {
-		o.log.Add(wire.LogLine{Time: at, Stream: wire.PlatformStream, Message: note})
+		o.note(at, note)
 	}
 	return strings.ToValidUTF8(text.String()[max(0, text.Len()-lastWordsSize):], "")
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"example.com/fission-bundle/internal/lease"
 )
 
 // Outcome is how an attempt to forward a request ended.
@@ -51,7 +53,7 @@ func (r Result) Fault() string {
 	case Unreached, Broken:
 		return r.Err.Error()
 	case TimedOut:
-		return "a request timed out"
+		return lease.TimedOut
 	}
 	return ""
 }
