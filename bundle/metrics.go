@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -14,8 +16,12 @@ import (
 	"example.com/fission-bundle/internal/version"
 )
 
-// maxScrapes bounds the work that callers with no token can cause at once.
-const maxScrapes = 8
+const (
+	// maxScrapes bounds the work that callers with no token can cause at once.
+	maxScrapes = 8
+	// scraperPatience frees the place of one that has stopped reading.
+	scraperPatience = 30 * time.Second
+)
 
 // wireMetrics serves what the roles register. Like the probes, it needs no token.
 func (b *bundle) wireMetrics(context.Context) error {
@@ -28,8 +34,12 @@ func (b *bundle) wireMetrics(context.Context) error {
 		ConstLabels: prometheus.Labels{"version": version.String(), "roles": cmp.Or(strings.Join(roles, ","), "all")},
 	}).Set(1)
 	b.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	b.open.Get("/metrics", promhttp.HandlerFor(b.metrics, promhttp.HandlerOpts{
+	scrape := promhttp.HandlerFor(b.metrics, promhttp.HandlerOpts{
 		MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
-	}).ServeHTTP)
+	})
+	b.open.Get("/metrics", func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(scraperPatience)) // Every real connection allows it.
+		scrape.ServeHTTP(w, r)
+	})
 	return nil
 }
