@@ -81,6 +81,7 @@ func TestWhatCountsAsAnError(t *testing.T) {
 			r, fn := serving(t, nil, test.function)
 			listener := httptest.NewServer(http.HandlerFunc(r.ServeInternal))
 			if reply, err := http.Get(listener.URL + helloPath); err == nil {
+				_, _ = io.Copy(io.Discard, reply.Body) // A reply that breaks after its caller has left is no error.
 				reply.Body.Close()
 			}
 			listener.Close() // It waits for the call to end.
