@@ -95,6 +95,8 @@ func New(config Config) http.Handler {
 	mount[*types.MessageQueueTrigger](s, api)
 	mount[*types.KubernetesWatchTrigger](s, api)
 	mount[*types.CanaryConfig](s, api)
+	mount[*types.FunctionVersion](s, api)
+	mount[*types.FunctionAlias](s, api)
 	mount[*corev1.Secret](s, api)
 	mount[*corev1.ConfigMap](s, api)
 	mountSecretValues(s, api)

@@ -104,8 +104,9 @@ func TestLiveNeedsAStatusOfThisGeneration(t *testing.T) {
 	a.call("GET /v2/environments/node/live?timeout=50ms", "").is(504)
 	a.call("GET /v2/environments/node/live?timeout=soon", "").is(400, "timeout")
 
-	a.call("POST /v2/canaryconfigs", object("slow", `"trigger":"a", "oldfunction":"b", "newfunction":"c"`)).is(201)
-	a.call("GET /v2/canaryconfigs/slow/live", "").is(200, `"reason":"Unsupported"`) // No role will ever report on it.
+	a.call("POST /v2/functionversions", object("a-v1", `"functionName":"a", "sequence":1,
+		"snapshot":{"environment":{"name":"e"}, "package":{"packageref":{"name":"p"}}}`)).is(201)
+	a.call("GET /v2/functionversions/a-v1/live", "").is(200, `"sequence":1`) // No role will ever report on it.
 }
 
 func TestChecksNameTheRoleThatHasNotTakenUpATrigger(t *testing.T) {

@@ -70,7 +70,7 @@ func (c collection[T]) tryLive(r *http.Request, timeout time.Duration) (types.Ob
 	if err := c.PoolManager.Sync(ctx, change); err != nil {
 		return nil, err
 	}
-	if resource, has := any(object).(types.Resource); has && kinds.ActedOn(object) && resource.Observed().ObservedGeneration < change.Generation {
+	if resource, has := any(object).(types.Resource); has && kinds.Reported(object) && resource.Observed().ObservedGeneration < change.Generation {
 		return nil, errors.New("no role has reported on it; see: fission check")
 	}
 	return object, nil

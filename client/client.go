@@ -77,6 +77,16 @@ func (c *Client) CanaryConfigs(namespace string) Collection[*types.CanaryConfig]
 	return Of[*types.CanaryConfig](c, namespace)
 }
 
+// FunctionVersions returns the versions of a namespace's functions.
+func (c *Client) FunctionVersions(namespace string) Collection[*types.FunctionVersion] {
+	return Of[*types.FunctionVersion](c, namespace)
+}
+
+// FunctionAliases returns the aliases of a namespace.
+func (c *Client) FunctionAliases(namespace string) Collection[*types.FunctionAlias] {
+	return Of[*types.FunctionAlias](c, namespace)
+}
+
 // Secrets returns the secrets of a namespace. They come back with their keys, each with the value
 // nil, unless [Collection.WithValues] asks for more. In an update, nil keeps the stored value.
 func (c *Client) Secrets(namespace string) Collection[*corev1.Secret] {

@@ -21,9 +21,8 @@ import (
 type CanaryConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              CanaryConfigSpec `json:"spec"`
-	// +kubebuilder:default={conditions:{{type:Ready,status:"False",reason:Unsupported,message:"this version stores resources of this kind, but does not act on them"}}}
-	Status CanaryConfigStatus `json:"status,omitzero"`
+	Spec              CanaryConfigSpec   `json:"spec"`
+	Status            CanaryConfigStatus `json:"status,omitzero"`
 }
 
 // CanaryConfigSpec is the plan of a rollout.

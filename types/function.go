@@ -17,6 +17,7 @@ import (
 // +kubebuilder:printcolumn:name=Environment,type=string,JSONPath=`.spec.environment.name`
 // +kubebuilder:printcolumn:name=Package,type=string,JSONPath=`.spec.package.packageref.name`,priority=1
 // +kubebuilder:printcolumn:name=Executor,type=string,JSONPath=`.spec.InvokeStrategy.ExecutionStrategy.ExecutorType`
+// +kubebuilder:printcolumn:name=Serving,type=string,JSONPath=`.status.serving.version`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
@@ -68,6 +69,22 @@ type FunctionSpec struct {
 // FunctionStatus says whether a function can serve, and if not, why.
 type FunctionStatus struct {
 	Status `json:",inline"`
+	// Serving is what takes the function's calls. While ConditionUpToDate is not true, that is not the stored spec.
+	Serving Serving `json:"serving,omitzero"`
+	// Revision is a digest of what the stored spec, with all that it refers to, would run.
+	Revision string `json:"revision,omitempty"`
+}
+
+// Serving is the last revision of a function that went live.
+type Serving struct {
+	// Version names a FunctionVersion.
+	Version  string `json:"version,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	// Environment is the spec that its environment had, which serves on if a later one does not work.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	Environment *EnvironmentSpec `json:"environment,omitempty"`
 }
 
 // FunctionPackageRef is a package and an entry point in it.
@@ -173,6 +190,14 @@ func (s *FunctionSpec) MinInstances() int {
 		least = max(least, s.ProvisionedConcurrency.Target)
 	}
 	return min(least, s.MaxInstances())
+}
+
+// RetainedVersions is how many of the newest versions are kept, beside those in use: ten unless set.
+func (s *FunctionSpec) RetainedVersions() int {
+	if s.Versioning == nil || s.Versioning.Retain == nil {
+		return 10
+	}
+	return max(1, *s.Versioning.Retain)
 }
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }

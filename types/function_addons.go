@@ -29,11 +29,12 @@ type ProvisionedWindow struct {
 	Target   int    `json:"target"`
 }
 
-// Versioning says when versions of a function are published, and how many are kept.
+// Versioning says how many versions of a function are kept.
 type Versioning struct {
-	// Mode is auto or manual.
-	Mode   string `json:"mode,omitempty"`
-	Retain *int   `json:"retain,omitempty"`
+	// Mode is auto or manual. Either way, each revision that goes live is published.
+	Mode string `json:"mode,omitempty"`
+	// Retain is how many of the newest are kept, beside those in use: 10 by default.
+	Retain *int `json:"retain,omitempty"`
 }
 
 // Invocation governs asynchronous calls.

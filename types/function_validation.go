@@ -15,7 +15,11 @@ import (
 // Validate implements [Resource].
 func (f *Function) Validate() field.ErrorList {
 	c, spec := check(f)
-	s := &f.Spec
+	c.function(spec, &f.Spec)
+	return c.errs
+}
+
+func (c *checker) function(spec *field.Path, s *FunctionSpec) {
 	if s.Executor() != ExecutorContainer {
 		c.reference(spec.Child("environment"), s.Environment.Name, s.Environment.Namespace)
 		c.reference(spec.Child("package", "packageref"), s.Package.PackageRef.Name, s.Package.PackageRef.Namespace)
@@ -45,7 +49,6 @@ func (f *Function) Validate() field.ErrorList {
 		c.count(spec.Child("idletimeout"), *s.IdleTimeout)
 	}
 	c.addons(spec, s)
-	return c.errs
 }
 
 func (c *checker) addons(spec *field.Path, s *FunctionSpec) {

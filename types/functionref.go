@@ -50,6 +50,10 @@ func (c *checker) functionReference(at *field.Path, r *FunctionReference) {
 	}
 	if r.Type != ReferenceByWeights {
 		c.name(at.Child("name"), r.Name)
+		c.version(at.Child("version"), r.Name, r.Version)
+		if r.Alias != "" {
+			c.name(at.Child("alias"), r.Alias)
+		}
 		if len(r.FunctionWeights) > 0 {
 			c.forbid(at.Child("functionweights"), `needs type "function-weights"`)
 		}

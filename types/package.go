@@ -139,13 +139,17 @@ func (p *Package) Observed() *Status { return &p.Status.Status }
 // Validate implements [Resource].
 func (p *Package) Validate() field.ErrorList {
 	c, spec := check(p)
-	c.reference(spec.Child("environment"), p.Spec.Environment.Name, p.Spec.Environment.Namespace)
-	c.archive(spec.Child("source"), &p.Spec.Source)
-	c.archive(spec.Child("deployment"), &p.Spec.Deployment)
-	if p.Spec.Source.hasImage() {
+	c.code(spec, &p.Spec)
+	return c.errs
+}
+
+func (c *checker) code(spec *field.Path, s *PackageSpec) {
+	c.reference(spec.Child("environment"), s.Environment.Name, s.Environment.Namespace)
+	c.archive(spec.Child("source"), &s.Source)
+	c.archive(spec.Child("deployment"), &s.Deployment)
+	if s.Source.hasImage() {
 		c.forbid(spec.Child("source", "oci"), "source cannot be an image; give a literal or a url")
 	}
-	return c.errs
 }
 
 func (c *checker) archive(path *field.Path, a *Archive) {

@@ -29,9 +29,16 @@ type checker struct {
 
 // check examines an object's metadata, and returns the checker and the path for its spec.
 func check(object metav1.Object) (*checker, *field.Path) {
+	var named checker
+	named.name(field.NewPath("metadata", "name"), object.GetName())
+	c, spec := checkAllButName(object)
+	c.errs = append(named.errs, c.errs...)
+	return c, spec
+}
+
+func checkAllButName(object metav1.Object) (*checker, *field.Path) {
 	c := &checker{namespace: object.GetNamespace()}
 	metadata := field.NewPath("metadata")
-	c.name(metadata.Child("name"), object.GetName())
 	c.name(metadata.Child("namespace"), object.GetNamespace())
 	c.add(metavalidation.ValidateLabels(object.GetLabels(), metadata.Child("labels"))...)
 	c.add(apivalidation.ValidateAnnotations(object.GetAnnotations(), metadata.Child("annotations"))...)

@@ -46,6 +46,10 @@ func Of[T types.Object]() Kind {
 		return kind("watch trigger", "watches")
 	case *types.CanaryConfig:
 		return kind("canary config", "canaryconfigs")
+	case *types.FunctionVersion:
+		return kind("version", "functionversions")
+	case *types.FunctionAlias:
+		return kind("alias", "functionaliases")
 	case *corev1.Secret:
 		return kind("secret", "secrets")
 	case *corev1.ConfigMap:
@@ -59,6 +63,7 @@ func All() []Kind {
 	return []Kind{
 		Of[*types.Package](), Of[*types.Function](), Of[*types.Environment](), Of[*types.HTTPTrigger](),
 		Of[*types.TimeTrigger](), Of[*types.MessageQueueTrigger](), Of[*types.KubernetesWatchTrigger](), Of[*types.CanaryConfig](),
+		Of[*types.FunctionVersion](), Of[*types.FunctionAlias](),
 	}
 }
 
@@ -66,7 +71,17 @@ func All() []Kind {
 func (k Kind) New() types.Object { return reflect.New(k.goType).Interface().(types.Object) }
 
 // Plural is the kind's resource in Kubernetes.
-func (k Kind) Plural() string { return strings.ToLower(k.Name) + "s" }
+func (k Kind) Plural() string { return plural(strings.ToLower(k.Name)) }
+
+// Nouns is what messages call several.
+func (k Kind) Nouns() string { return plural(k.Noun) }
+
+func plural(word string) string {
+	if strings.HasSuffix(word, "s") {
+		return word + "es"
+	}
+	return word + "s"
+}
 
 // GroupVersionKind is what an object of this kind says of itself.
 func (k Kind) GroupVersionKind() schema.GroupVersionKind {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/types"
 )
@@ -83,21 +82,13 @@ func InitializeStatus(object types.Object) {
 		pkg.Status.BuildStatus = BuildStatus(pkg)
 		pkg.Status.LastUpdateTimestamp = pkg.CreationTimestamp
 	}
-	if !ActedOn(object) {
-		object.(types.Resource).Observed().Conditions = []metav1.Condition{{
-			Type:               types.ConditionReady,
-			Status:             metav1.ConditionFalse,
-			Reason:             types.ReasonUnsupported,
-			Message:            "this version stores resources of this kind, but does not act on them",
-			LastTransitionTime: object.GetCreationTimestamp(),
-		}}
-	}
 }
 
-// ActedOn reports whether some role follows objects of this kind, and keeps their status.
-func ActedOn(object types.Object) bool {
-	_, isCanary := object.(*types.CanaryConfig)
-	return !isCanary
+// Reported reports whether some role keeps the status of objects of this kind.
+func Reported(object types.Object) bool {
+	_, isVersion := object.(*types.FunctionVersion)
+	_, isResource := object.(types.Resource)
+	return isResource && !isVersion
 }
 
 // Deliveries returns that part of a trigger's status, or nil for a kind that has none.

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"example.com/fission-bundle/types"
 )
@@ -63,18 +62,6 @@ func TestNewPackagesBuildStatus(t *testing.T) {
 		pkg := withSpec[*types.Package](t, spec)
 		if InitializeStatus(pkg); pkg.Status.BuildStatus != want {
 			t.Errorf("%s: got %q, want %q", spec, pkg.Status.BuildStatus, want)
-		}
-	}
-}
-
-func TestKindsThatNoRoleActsOnSaySo(t *testing.T) {
-	for object, unsupported := range map[types.Resource]bool{
-		&types.TimeTrigger{}: false, &types.MessageQueueTrigger{}: false, &types.KubernetesWatchTrigger{}: false, &types.CanaryConfig{}: true,
-		&types.Package{}: false, &types.Function{}: false, &types.Environment{}: false, &types.HTTPTrigger{}: false,
-	} {
-		InitializeStatus(object)
-		if conditions := object.Observed().Conditions; meta.IsStatusConditionFalse(conditions, types.ConditionReady) != unsupported {
-			t.Errorf("a new %T has conditions %v", object, conditions)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -53,9 +52,8 @@ func (d document) decode(kind kinds.Kind) types.Object {
 	kinds.DropEmptySections(object)
 
 	// Kubernetes takes no status with a new object, and a second write would race the roles. So the
-	// first status is worked out on reading. The one that a schema supplies has no time.
-	ready := meta.FindStatusCondition(object.(types.Resource).Observed().Conditions, types.ConditionReady)
-	if d.Status == nil || !kinds.ActedOn(object) && ready != nil && ready.LastTransitionTime.IsZero() {
+	// first status is worked out on reading.
+	if d.Status == nil {
 		kinds.InitializeStatus(object)
 	}
 	return object

@@ -90,13 +90,6 @@ spec:
                 type: integer
             type: object
           status:
-            default:
-              conditions:
-              - message: this version stores resources of this kind, but does not
-                  act on them
-                reason: Unsupported
-                status: "False"
-                type: Ready
             description: CanaryConfigStatus is how the rollout stands.
             properties:
               conditions:

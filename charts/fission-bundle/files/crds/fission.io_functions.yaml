@@ -29,6 +29,9 @@ spec:
     - jsonPath: .spec.InvokeStrategy.ExecutionStrategy.ExecutorType
       name: Executor
       type: string
+    - jsonPath: .status.serving.version
+      name: Serving
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -673,14 +676,16 @@ spec:
                 nullable: true
                 type: object
               versioning:
-                description: Versioning says when versions of a function are published,
-                  and how many are kept.
+                description: Versioning says how many versions of a function are kept.
                 properties:
                   mode:
-                    description: Mode is auto or manual.
+                    description: Mode is auto or manual. Either way, each revision
+                      that goes live is published.
                     nullable: true
                     type: string
                   retain:
+                    description: 'Retain is how many of the newest are kept, beside
+                      those in use: 10 by default.'
                     nullable: true
                     type: integer
                 nullable: true
@@ -698,6 +703,30 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              revision:
+                description: Revision is a digest of what the stored spec, with all
+                  that it refers to, would run.
+                nullable: true
+                type: string
+              serving:
+                description: Serving is what takes the function's calls. While ConditionUpToDate
+                  is not true, that is not the stored spec.
+                properties:
+                  environment:
+                    description: Environment is the spec that its environment had,
+                      which serves on if a later one does not work.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  revision:
+                    nullable: true
+                    type: string
+                  version:
+                    description: Version names a FunctionVersion.
+                    nullable: true
+                    type: string
+                nullable: true
+                type: object
             type: object
         type: object
     served: true

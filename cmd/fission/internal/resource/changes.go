@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	liveTimeout = 30 * time.Second
 	undoTimeout = 10 * time.Second
 	// Every conflict means that another writer has finished, so this many are enough for a crowd.
 	updateAttempts = 100
@@ -154,10 +153,9 @@ func (c *Changes) settle(ctx context.Context) error {
 		fmt.Fprintln(c.Out, made.confirmation())
 	}
 	for _, made := range c.made {
-		object, err := c.Platform.AwaitLive(ctx, made.kind, c.Namespace, made.name, liveTimeout)
+		object, err := AwaitLive(ctx, c.Call, made.kind, c.Namespace, made.name)
 		if err != nil {
-			return fmt.Errorf("the change to %s %q is stored, not yet live: %w\n%s", made.kind.Noun, made.name, err,
-				"It takes effect when the platform catches up; 'fission check' shows the state of each part.")
+			return err
 		}
 		if live, ok := object.(types.Resource); ok {
 			c.warnOfConditions(made.kind, live)

@@ -48,7 +48,7 @@ func Mention[T types.Object](objects []T) string {
 	const most = 10
 	noun, rest := kinds.Of[T]().Noun, ""
 	if len(objects) > 1 {
-		noun += "s"
+		noun = kinds.Of[T]().Nouns()
 	}
 	if len(objects) > most {
 		objects, rest = objects[:most], fmt.Sprintf(" and %d more", len(objects)-most)

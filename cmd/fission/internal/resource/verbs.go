@@ -20,7 +20,7 @@ func PlainVerbs[T types.Resource](view View[T], group, name string) []command.Co
 		Run:      view.Get,
 	}, {
 		Names:    "list",
-		Summary:  "List " + noun + "s",
+		Summary:  "List " + kinds.Of[T]().Nouns(),
 		Examples: []string{group + " list -o wide"},
 		Flags:    ListFlags(),
 		Run:      view.ListAll,

@@ -30,7 +30,8 @@ func (f storeFinder) Find(_ context.Context, query Query) (Source, error) {
 		stored[*types.Package](f, query, "pkg"), stored[*types.Function](f, query, "fn"), stored[*types.Environment](f, query, "env"),
 		stored[*types.HTTPTrigger](f, query, "ht"), stored[*types.TimeTrigger](f, query, "tt"),
 		stored[*types.MessageQueueTrigger](f, query, "mqt"), stored[*types.KubernetesWatchTrigger](f, query, "kwt"),
-		stored[*types.CanaryConfig](f, query, "canarycfg"), stored[*corev1.ConfigMap](f, query, "cm"),
+		stored[*types.CanaryConfig](f, query, "canarycfg"), stored[*types.FunctionVersion](f, query, "fnver"),
+		stored[*types.FunctionAlias](f, query, "fnalias"), stored[*corev1.ConfigMap](f, query, "cm"),
 	}
 	var plurals []string
 	for _, s := range sources {
