@@ -12,6 +12,8 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -53,6 +55,9 @@ func create(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	return resource.Write(ctx, call, func(changes *resource.Changes) error {
+		if err := versions.CheckTarget(ctx, call, &created.Spec.FunctionReference); err != nil {
+			return err
+		}
 		_, err := resource.Create(ctx, changes, created)
 		return err
 	})
@@ -69,7 +74,10 @@ func update(ctx context.Context, call *command.Call) error {
 				call.Warnf("the trigger keeps its place in topic %q; --from-beginning counts only when it gets another", t.Spec.Topic)
 			}
 			before := t.DeepCopy()
-			if err := table.Apply(call, t); err != nil || call.Flags.Bool("force") {
+			if err := table.Apply(call, t); err != nil {
+				return err
+			}
+			if err := versions.CheckTarget(ctx, call, &t.Spec.FunctionReference); err != nil || call.Flags.Bool("force") {
 				return err
 			}
 			return guardBacklog(ctx, call, before, t)
@@ -81,7 +89,7 @@ func update(ctx context.Context, call *command.Call) error {
 func view() resource.View[trigger] {
 	return resource.View[trigger]{
 		Columns: append([]output.Column[trigger]{
-			output.Col("FUNCTION_NAME", func(t trigger) any { return t.Spec.FunctionReference.Name }),
+			output.Col("FUNCTION_NAME", func(t trigger) any { return versiontext.Callee(&t.Spec.FunctionReference) }),
 			output.Col("MESSAGE_QUEUE_TYPE", func(t trigger) any { return cmp.Or(t.Spec.MessageQueueType, defaultType) }),
 			output.Col("TOPIC", func(t trigger) any { return t.Spec.Topic }),
 			output.Col("RESPONSE_TOPIC", func(t trigger) any { return t.Spec.ResponseTopic }),

@@ -2,9 +2,11 @@ package mqtrigger
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -12,10 +14,8 @@ import (
 const defaultType = "nats-jetstream"
 
 func settings() setting.Table[trigger] {
-	return append(setting.Table[trigger]{
-		setting.Text("function", "the `FUNCTION` to call", func(t trigger, name string) {
-			t.Spec.FunctionReference = types.FunctionReference{Type: types.ReferenceByName, Name: name}
-		}),
+	target := versions.TargetSettings(func(t trigger) *types.FunctionReference { return &t.Spec.FunctionReference })
+	return slices.Concat(target, setting.Table[trigger]{
 		setting.Text("topic", "the `TOPIC` to consume", func(t trigger, topic string) { t.Spec.Topic = topic }),
 		setting.Text("resptopic", "the `TOPIC` for the function's replies", func(t trigger, topic string) { t.Spec.ResponseTopic = topic }),
 		setting.Text("errortopic", "the `TOPIC` for messages that fail; with none, they become dead letters",
@@ -36,7 +36,7 @@ func settings() setting.Table[trigger] {
 		kedaSetting("cooldownperiod", func(t trigger) **int32 { return &t.Spec.CooldownPeriod }),
 		kedaSetting("minreplicacount", func(t trigger) **int32 { return &t.Spec.MinReplicaCount }),
 		kedaSetting("maxreplicacount", func(t trigger) **int32 { return &t.Spec.MaxReplicaCount }),
-	}, setting.Metadata[trigger]()...)
+	}, setting.Metadata[trigger]())
 }
 
 func kedaSetting(name string, field func(trigger) **int32) setting.Setting[trigger] {

@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/types"
 )
 
@@ -28,6 +29,7 @@ func Commands() command.Command {
 			Examples: []string{
 				"fission route create --name hello --function hello --url /hello",
 				"fission route create --function orders --url '/orders/{id:[0-9]+}' --method GET --method PUT",
+				"fission route create --function hello --function-alias prod --url /prod/hello",
 				"fission route create --prefix /shop --function old --weight 90 --function new --weight 10",
 			},
 			Flags: slices.Concat([]cli.Flag{command.Text("name", "the `NAME` of the route (default: a UUID)")},
@@ -97,6 +99,9 @@ func create(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	err := resource.Write(ctx, call, func(changes *resource.Changes) error {
+		if err := versions.CheckTarget(ctx, call, &route.Spec.FunctionReference); err != nil {
+			return err
+		}
 		_, err := resource.Create(ctx, changes, route)
 		return err
 	})
@@ -114,7 +119,10 @@ func update(ctx context.Context, call *command.Call) error {
 	}
 	return resource.Write(ctx, call, func(changes *resource.Changes) error {
 		_, err := resource.Update(ctx, changes, call.Name(), func(route *types.HTTPTrigger) error {
-			return edit(call, allSettings().ForUpdate(), route)
+			if err := edit(call, allSettings().ForUpdate(), route); err != nil {
+				return err
+			}
+			return versions.CheckTarget(ctx, call, &route.Spec.FunctionReference)
 		})
 		return err
 	})
@@ -126,7 +134,7 @@ func edit(call *command.Call, table settings, route *types.HTTPTrigger) error {
 		if err != nil {
 			return err
 		}
-		route.Spec.FunctionReference = target
+		versions.Retarget(&route.Spec.FunctionReference, target)
 	}
 	return configure(call, table, route)
 }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/types"
 )
 
@@ -37,14 +38,9 @@ func matchSettings() settings {
 }
 
 func allSettings() settings {
-	return slices.Concat(matchSettings(), settings{
+	qualifiers := versions.QualifierSettings(func(r *types.HTTPTrigger) *types.FunctionReference { return &r.Spec.FunctionReference })
+	return slices.Concat(qualifiers, matchSettings(), settings{
 		setting.Text("host", "take only requests whose Host header is `HOST`", func(r *types.HTTPTrigger, host string) { r.Spec.Host = host }),
-		setting.Text("function-alias", "call this `ALIAS` of the function", func(r *types.HTTPTrigger, alias string) {
-			r.Spec.FunctionReference.Alias = alias
-		}),
-		setting.Text("function-version", "call this `VERSION` of the function", func(r *types.HTTPTrigger, version string) {
-			r.Spec.FunctionReference.Version = version
-		}),
 		setting.Text("invocation-mode", "the `MODE` of calls: sync, or async to queue each and answer 202", func(r *types.HTTPTrigger, mode string) { r.Spec.InvocationMode = mode }),
 	}, exposureSettings(), setting.Metadata[*types.HTTPTrigger]())
 }

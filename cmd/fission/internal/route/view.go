@@ -9,6 +9,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -40,8 +41,10 @@ func Describe(route *types.HTTPTrigger, routerURL string) string {
 	if route.Spec.Host != "" {
 		line += ", with Host: " + route.Spec.Host
 	}
-	if route.Spec.FunctionReference.Type == types.ReferenceByWeights {
+	if target := &route.Spec.FunctionReference; target.Type == types.ReferenceByWeights {
 		line += ", split " + functions(route)
+	} else if target.Alias != "" || target.Version != "" {
+		line += ", to " + functions(route)
 	}
 	return line
 }
@@ -64,7 +67,7 @@ func path(route *types.HTTPTrigger) string { return cmp.Or(route.Spec.Prefix, ro
 func functions(route *types.HTTPTrigger) string {
 	target := &route.Spec.FunctionReference
 	if target.Type != types.ReferenceByWeights {
-		return target.Name
+		return versiontext.Callee(target)
 	}
 	return output.Join(target.Names(), ",", func(name string) string { return fmt.Sprintf("%s:%d", name, target.FunctionWeights[name]) })
 }

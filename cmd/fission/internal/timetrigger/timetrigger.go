@@ -17,6 +17,8 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -48,10 +50,8 @@ func Commands() command.Command {
 }
 
 func settings() setting.Table[*types.TimeTrigger] {
-	return append(setting.Table[*types.TimeTrigger]{
-		setting.Text("function", "the `FUNCTION` to call", func(t *types.TimeTrigger, name string) {
-			t.Spec.FunctionReference = types.FunctionReference{Type: types.ReferenceByName, Name: name}
-		}),
+	target := versions.TargetSettings(func(t *types.TimeTrigger) *types.FunctionReference { return &t.Spec.FunctionReference })
+	return slices.Concat(target, setting.Table[*types.TimeTrigger]{
 		setting.Text("cron", cronUsage, func(t *types.TimeTrigger, cron string) { t.Spec.Cron = cron }),
 		setting.Text("method", "the HTTP `METHOD` of the call", func(t *types.TimeTrigger, method string) {
 			t.Spec.Method = strings.ToUpper(method)
@@ -64,7 +64,7 @@ func settings() setting.Table[*types.TimeTrigger] {
 			func(t *types.TimeTrigger, policy string) {
 				t.Spec.Overlap = types.OverlapPolicy(strings.ToLower(policy))
 			}),
-	}, setting.Metadata[*types.TimeTrigger]()...)
+	}, setting.Metadata[*types.TimeTrigger]())
 }
 
 func setDeadline(trigger *types.TimeTrigger, text string) error {
@@ -85,6 +85,9 @@ func create(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	err := resource.Write(ctx, call, func(changes *resource.Changes) error {
+		if err := versions.CheckTarget(ctx, call, &trigger.Spec.FunctionReference); err != nil {
+			return err
+		}
 		_, err := resource.Create(ctx, changes, trigger)
 		return err
 	})
@@ -100,7 +103,12 @@ func update(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	err := resource.Write(ctx, call, func(changes *resource.Changes) error {
-		_, err := resource.Update(ctx, changes, call.Name(), func(trigger *types.TimeTrigger) error { return table.Apply(call, trigger) })
+		_, err := resource.Update(ctx, changes, call.Name(), func(trigger *types.TimeTrigger) error {
+			if err := table.Apply(call, trigger); err != nil {
+				return err
+			}
+			return versions.CheckTarget(ctx, call, &trigger.Spec.FunctionReference)
+		})
 		return err
 	})
 	if err == nil {
@@ -126,7 +134,7 @@ func view() resource.View[*types.TimeTrigger] {
 	return resource.View[*types.TimeTrigger]{
 		Columns: append([]output.Column[*types.TimeTrigger]{
 			output.Col("CRON", func(t *types.TimeTrigger) any { return t.Spec.Cron }),
-			output.Col("FUNCTION_NAME", func(t *types.TimeTrigger) any { return t.Spec.FunctionReference.Name }),
+			output.Col("FUNCTION_NAME", func(t *types.TimeTrigger) any { return versiontext.Callee(&t.Spec.FunctionReference) }),
 			output.Col("METHOD", func(t *types.TimeTrigger) any { return cmp.Or(t.Spec.Method, http.MethodPost) }),
 			output.Col("SUBPATH", func(t *types.TimeTrigger) any { return cmp.Or(t.Spec.Subpath, "/") }),
 			resource.ReadyColumn[*types.TimeTrigger](),

@@ -14,6 +14,8 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -46,10 +48,8 @@ func Commands() command.Command {
 }
 
 func settings() setting.Table[trigger] {
-	return setting.Table[trigger]{
-		setting.Text("function", "the `FUNCTION` to call", func(t trigger, name string) {
-			t.Spec.FunctionReference = types.FunctionReference{Type: types.ReferenceByName, Name: name}
-		}),
+	target := versions.TargetSettings(func(t trigger) *types.FunctionReference { return &t.Spec.FunctionReference })
+	return slices.Concat(target, setting.Table[trigger]{
 		setting.Text("type", "the `KIND` to watch, by any of its names, perhaps with .GROUP", func(t trigger, kind string) { t.Spec.Type = kind }).Default("pod"),
 		setting.Repeated("labels", "watch only objects with these labels, as `KEY=VALUE,...`; KEY- removes one", func(t trigger, pairs []string) error {
 			return setting.MergePairs(&t.Spec.LabelSelector, setting.SplitCommas(pairs))
@@ -62,7 +62,7 @@ func settings() setting.Table[trigger] {
 			t.Spec.Namespace = namespace
 			return nil
 		}),
-	}
+	})
 }
 
 func create(ctx context.Context, call *command.Call) error {
@@ -75,6 +75,9 @@ func create(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	return resource.Write(ctx, call, func(changes *resource.Changes) error {
+		if err := versions.CheckTarget(ctx, call, &created.Spec.FunctionReference); err != nil {
+			return err
+		}
 		_, err := resource.Create(ctx, changes, created)
 		return err
 	})
@@ -86,7 +89,12 @@ func update(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	return resource.Write(ctx, call, func(changes *resource.Changes) error {
-		_, err := resource.Update(ctx, changes, call.Name(), func(t trigger) error { return table.Apply(call, t) })
+		_, err := resource.Update(ctx, changes, call.Name(), func(t trigger) error {
+			if err := table.Apply(call, t); err != nil {
+				return err
+			}
+			return versions.CheckTarget(ctx, call, &t.Spec.FunctionReference)
+		})
 		return err
 	})
 }
@@ -95,7 +103,7 @@ func view() resource.View[trigger] {
 	return resource.View[trigger]{Columns: append([]output.Column[trigger]{
 		output.Col("OBJTYPE", func(t trigger) any { return t.Spec.Type }),
 		output.Col("LABELS", func(t trigger) any { return output.Pairs(t.Spec.LabelSelector) }),
-		output.Col("FUNCTION_NAME", func(t trigger) any { return t.Spec.FunctionReference.Name }),
+		output.Col("FUNCTION_NAME", func(t trigger) any { return versiontext.Callee(&t.Spec.FunctionReference) }),
 		resource.ReadyColumn[trigger](),
 	}, resource.DeliveryColumns[trigger]()...)}
 }
