@@ -51,8 +51,8 @@ func provisioningSettings() settings {
 
 func versioningSettings() settings {
 	return settings{
-		setting.Positive("retain-versions", "keep `N` versions", func(f *types.Function, n int) { setting.Ensure(&f.Spec.Versioning).Retain = &n }),
-		setting.Parsed("versioning", "the `MODE` of publishing versions: auto, manual or off", func(f *types.Function, mode string) error {
+		setting.Positive("retain-versions", "keep the newest `N` versions, beside those in use; 10 unless set", func(f *types.Function, n int) { setting.Ensure(&f.Spec.Versioning).Retain = &n }),
+		setting.Parsed("versioning", "Fission's `MODE`: auto, manual or off; whichever it is, each revision that goes live is a version", func(f *types.Function, mode string) error {
 			if !slices.Contains([]string{"auto", "manual", "off"}, mode) {
 				return fmt.Errorf("%q is not auto, manual or off", mode)
 			}

@@ -18,6 +18,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -53,9 +54,9 @@ func asyncSettings() settings {
 func destinationSettings(result string, field func(*types.Function) **types.Destination) settings {
 	flag := "async-on-" + result
 	return settings{
-		setting.Text(flag, "queue a call of this `FUNCTION` with each queued call's "+result, func(f *types.Function, name string) {
+		setting.Text(flag, "queue a call of this `FUNCTION`, or FUNCTION:ALIAS or FUNCTION:VERSION, with each queued call's "+result, func(f *types.Function, name string) {
 			if at := field(f); name != "" {
-				*at = &types.Destination{Function: &types.FunctionReference{Type: types.ReferenceByName, Name: name}}
+				*at = &types.Destination{Function: versions.ParseCallee(name)}
 			} else if *at != nil && (*at).Function != nil {
 				*at = nil
 			}
@@ -71,14 +72,18 @@ func destinationSettings(result string, field func(*types.Function) **types.Dest
 	}
 }
 
-// checkDestinations refuses both kinds for one result, and warns of a function that is missing.
+// checkDestinations refuses both kinds for one result and an alias or a version that is missing, and warns of a function that is missing.
 func checkDestinations(ctx context.Context, call *command.Call) error {
 	for _, flag := range []string{"async-on-success", "async-on-failure"} {
 		name := call.Flags.String(flag)
 		if name != "" && call.Flags.String(flag+"-topic") != "" {
 			return command.Usagef("give --%s or --%[1]s-topic, not both", flag)
 		}
-		if name != "" && name != call.Name() {
+		if callee := versions.ParseCallee(name); callee.Alias+callee.Version != "" {
+			if err := versions.Check(ctx, call, callee); err != nil {
+				return fmt.Errorf("--%s: %w", flag, err)
+			}
+		} else if name != "" && name != call.Name() {
 			if _, err := resource.Of[*types.Function](call).Get(ctx, name); apierrors.IsNotFound(err) {
 				call.Warnf("function %q does not exist; until it does, what --%s sends it becomes dead letters", name, flag)
 			}

@@ -32,6 +32,7 @@ func describe(ctx context.Context, call *command.Call) error {
 		}
 		fields.Add(label, cmp.Or(text, "none"))
 	}
+	addServing(&fields, fn)
 	if isContainer(fn) {
 		addContainer(&fields, container(fn))
 	} else {
@@ -39,6 +40,7 @@ func describe(ctx context.Context, call *command.Call) error {
 		addFetched("Package", describePackage)
 	}
 	addSpec(&fields, &fn.Spec)
+	addFetched("Aliases", describeAliases)
 	addFetched("Routes", describeRoutes)
 	addFetched("Instances", describeInstances)
 	fields.Add("Conditions", cmp.Or(resource.Conditions(fn), "none"))

@@ -15,6 +15,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/logs"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -45,7 +46,20 @@ func diagnose(ctx context.Context, call *command.Call, reply *http.Response, beg
 		verdict = fmt.Sprintf("failed with %s (%s; request %s)", reply.Status, component, reply.Header.Get(types.HeaderRequestID))
 	}
 	report := strings.TrimSpace(fmt.Sprintf("function %q %s\n%s", call.Name(), verdict, detail))
-	return errors.New(strings.TrimSpace(report + "\n\n" + logOf(ctx, call, reply, began)))
+	report = strings.TrimSpace(report + "\n\n" + logOf(ctx, call, reply, began))
+	return errors.New(strings.TrimSpace(report + "\n\n" + olderCodeNote(ctx, call)))
+}
+
+// olderCodeNote keeps a reply from being put down to an update that is not live.
+func olderCodeNote(ctx context.Context, call *command.Call) string {
+	if call.Flags.IsSet("alias") || call.Flags.IsSet("version") {
+		return ""
+	}
+	fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
+	if err != nil || versiontext.Lag(fn) == nil {
+		return ""
+	}
+	return fmt.Sprintf("This call did not reach the update: %s", lagNote(fn))
 }
 
 // diagnoseUnfinished is for a call that --timeout has ended, or whose reply has broken off.
@@ -81,7 +95,7 @@ func logOf(ctx context.Context, call *command.Call, reply *http.Response, began 
 func memoryKill(ctx context.Context, call *command.Call) string {
 	for deadline := time.Now().Add(obituaryDelay); time.Now().Before(deadline); time.Sleep(obituaryDelay / 20) {
 		fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
-		if err != nil {
+		if err != nil || resource.Refusal(fn) != nil { // Then the kill may be that of the update, which takes no calls.
 			break
 		}
 		if health := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionInstancesHealthy); health != nil && health.Reason == types.ReasonOOMKilled {

@@ -18,12 +18,10 @@ import (
 func Commands() command.Command {
 	name := resource.NameFlag[*types.Function]
 	return command.Command{
-		Names:   "function fn",
-		Summary: "Manage functions, and call them",
-		Objects: resource.Names[*types.Function],
-		Unsupported: []string{
-			"run-local runl", "publish", "versions", "rollback", "gc-versions", "state", "tools",
-		},
+		Names:       "function fn",
+		Summary:     "Manage functions, and call them",
+		Objects:     resource.Names[*types.Function],
+		Unsupported: []string{"run-local runl", "state", "tools"},
 		Verbs: []command.Command{{
 			Names:   "create",
 			Summary: "Create a function, with its package and perhaps a route",
@@ -63,15 +61,16 @@ func Commands() command.Command {
 			Examples: []string{
 				"fission fn test --name hello",
 				`fission fn test --name orders --method POST -H 'Content-Type: application/json' -b '{"item": 7}' -q dry=true`,
+				"fission fn test --name hello --version 3",
 				"fission fn test --name report --async",
 			},
 			Flags: append([]cli.Flag{name()}, invocationFlags()...),
 			Run:   invoke,
-		}, logs.Verb(), resultVerb(), deadLetterVerbs(), {
+		}, logs.Verb(), resultVerb(), deadLetterVerbs(), versionsVerb(), publishVerb(), rollbackVerb(), pruneVerb(), {
 			Names:    "get",
 			Summary:  "Print a function's code",
-			Examples: []string{"fission fn get --name hello > hello.js"},
-			Flags:    []cli.Flag{name()},
+			Examples: []string{"fission fn get --name hello > hello.js", "fission fn get --name hello --version 3"},
+			Flags:    []cli.Flag{name(), command.Text("version", "print the code of this `VERSION`, not that which is stored now")},
 			Run:      printCode,
 		}, {
 			Names:    "getmeta",
@@ -81,7 +80,7 @@ func Commands() command.Command {
 			Run:      printMetadata,
 		}, {
 			Names:    "describe",
-			Summary:  "Show a function's settings, package, routes, instances and conditions",
+			Summary:  "Show a function's serving version, settings, package, aliases, routes, instances and conditions",
 			Examples: []string{"fission fn describe --name hello"},
 			Flags:    []cli.Flag{name()},
 			Run:      describe,
@@ -93,7 +92,7 @@ func Commands() command.Command {
 			Run:      view().ListAll,
 		}, {
 			Names:    "delete",
-			Summary:  "Delete a function, and leave its package and routes",
+			Summary:  "Delete a function and its versions, and leave its package, aliases and triggers",
 			Examples: []string{"fission fn delete --name hello"},
 			Flags:    []cli.Flag{name(), resource.IgnoreNotFoundFlag()},
 			Run:      remove,

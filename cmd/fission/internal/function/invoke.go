@@ -13,7 +13,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -21,7 +23,7 @@ import (
 func invocationFlags() []cli.Flag {
 	method := command.Text("method", "the HTTP `METHOD`")
 	method.Value, method.DefaultText = http.MethodGet, http.MethodGet
-	return append([]cli.Flag{
+	return []cli.Flag{
 		method,
 		command.Repeated("header H", "send a header, as `NAME:VALUE`"),
 		command.Text("body b", "send this `TEXT` as the body"),
@@ -29,7 +31,9 @@ func invocationFlags() []cli.Flag {
 		command.Text("subpath", "the `PATH` that the function sees"),
 		command.Timeout("timeout t"),
 		command.Switch("async", "queue the call, and print its id"),
-	}, command.UnsupportedFlags("alias", "version")...)
+		command.Text("alias", "call the function through this `ALIAS`"),
+		command.Text("version", "call this `VERSION` of the function, such as 3"),
+	}
 }
 
 func invoke(ctx context.Context, call *command.Call) error {
@@ -38,6 +42,10 @@ func invoke(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	target, err := requestTarget(call.Flags.String("subpath"), call.Flags.StringSlice("query"))
+	if err != nil {
+		return err
+	}
+	callee, err := calleeOf(ctx, call)
 	if err != nil {
 		return err
 	}
@@ -50,12 +58,27 @@ func invoke(ctx context.Context, call *command.Call) error {
 	defer cancel()
 	return relay(ctx, call, rest.Invocation{
 		Namespace: call.Namespace,
-		Function:  call.Name(),
+		Function:  versiontext.Callee(callee),
 		Method:    strings.ToUpper(call.Flags.String("method")),
 		Target:    target,
 		Header:    header,
 		Body:      strings.NewReader(call.Flags.String("body")),
 	})
+}
+
+func calleeOf(ctx context.Context, call *command.Call) (ref *types.FunctionReference, err error) {
+	ref = &types.FunctionReference{Name: call.Name(), Alias: call.Flags.String("alias")}
+	switch byAlias, byVersion := call.Flags.IsSet("alias"), call.Flags.IsSet("version"); {
+	case byAlias && byVersion:
+		return nil, command.Usagef("give --alias or --version, not both")
+	case byAlias && ref.Alias == "": // A script's unset variable must not mean the newest code.
+		return nil, command.Usagef("--alias cannot be empty")
+	case byVersion:
+		if ref.Version, err = versions.Named(call, "version", ref.Name); err != nil {
+			return nil, err
+		}
+	}
+	return ref, versions.Check(ctx, call, ref)
 }
 
 // relay makes the call, and prints the reply's body as it arrives.
@@ -79,6 +102,11 @@ func relay(ctx context.Context, call *command.Call, invocation rest.Invocation) 
 	}
 	if location := reply.Header.Get("Location"); location != "" {
 		call.Hintf("%s, Location: %s", reply.Status, location)
+	}
+	if call.Terminal { // A script is spared the request.
+		if note := olderCodeNote(ctx, call); note != "" {
+			call.Hintf("\n%s", note)
+		}
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/fission-bundle/cmd/fission/internal/archive"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -31,35 +31,12 @@ func view() resource.View[*types.Function] {
 			output.Col("ENTRYPOINT", func(f *types.Function) any { return f.Spec.Package.FunctionName }),
 			output.Col("IMAGE", func(f *types.Function) any { return image(f) }),
 		},
+		Last: columns{output.Col("SERVING", func(f *types.Function) any { return versiontext.Serving(f) })},
 	}
 }
 
 func mountNames(mounts []types.MountReference) string {
 	return output.Join(mounts, ",", func(mount types.MountReference) string { return mount.Name })
-}
-
-func printCode(ctx context.Context, call *command.Call) error {
-	fn, err := resource.Of[*types.Function](call).Get(ctx, call.Name())
-	if err != nil {
-		return err
-	}
-	if isContainer(fn) {
-		return fmt.Errorf("function %q has no stored code: it runs the image %q", fn.Name, image(fn))
-	}
-	pkg, err := resource.Of[*types.Package](call).Get(ctx, fn.Spec.Package.PackageRef.Name)
-	if err != nil {
-		return err
-	}
-	archives := []types.Archive{pkg.Spec.Deployment, pkg.Spec.Source}
-	if pkg.Status.BuildStatus != types.BuildNone { // What a build has made is not what the user wrote.
-		slices.Reverse(archives)
-	}
-	for _, code := range archives {
-		if !code.Empty() {
-			return archive.StoreOf(call).Copy(ctx, call.Out, code)
-		}
-	}
-	return fmt.Errorf("package %q holds no code; give it some with 'fission fn update --code'", pkg.Name)
 }
 
 func printMetadata(ctx context.Context, call *command.Call) error {

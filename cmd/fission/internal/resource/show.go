@@ -49,6 +49,8 @@ type View[T types.Object] struct {
 	Columns []output.Column[T]
 	// Wide is what -o wide adds, besides AGE and REASON.
 	Wide []output.Column[T]
+	// Last ends each row, so its cells can hold spaces and move no other column.
+	Last []output.Column[T]
 }
 
 // List prints the objects that keep accepts.
@@ -90,7 +92,7 @@ func (v View[T]) table(call *command.Call, objects []T) error {
 			columns = append(columns, output.Col("REASON", func(object T) any { return readiness(any(object).(types.Resource)).Reason }))
 		}
 	}
-	return output.Table(call.Out, columns, objects)
+	return output.Table(call.Out, append(columns, v.Last...), objects)
 }
 
 // ReadyColumn shows the status of the Ready condition.

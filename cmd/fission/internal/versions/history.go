@@ -58,7 +58,7 @@ func Read(ctx context.Context, call *command.Call, function string) (History, er
 	}
 	// Those of an earlier function of this name are about to be deleted.
 	kept = slices.DeleteFunc(kept, func(v *types.FunctionVersion) bool {
-		return v.Spec.FunctionUID != "" && v.Spec.FunctionUID != string(fn.UID)
+		return string(v.Spec.FunctionUID) != string(fn.UID)
 	})
 	slices.SortFunc(kept, func(a, b *types.FunctionVersion) int { return cmp.Compare(a.Spec.Sequence, b.Spec.Sequence) })
 	return History{fn, kept}, nil
