@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"example.com/fission-bundle/cmd/fission/internal/alias"
 	"example.com/fission-bundle/cmd/fission/internal/archive"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
@@ -42,13 +43,13 @@ func commands() command.Command {
 		},
 		Flags: command.GlobalFlags(),
 		Verbs: []command.Command{
-			environment.Commands(), packages.Commands(), function.Commands(), route.Commands(),
+			environment.Commands(), packages.Commands(), function.Commands(), alias.Commands(), route.Commands(),
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
 			dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
-			"spec specs", "canary canary-config", "alias", "token", "support", "plugin plugins", "workflow wf", "tenant",
+			"spec specs", "canary canary-config", "token", "support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }
