@@ -214,6 +214,7 @@ func TestValidateCanaryConfig(t *testing.T) {
 		{`"trigger":""`, "trigger"},
 		{`"newfunction":"B"`, "newfunction"},
 		{`"oldfunction":""`, "oldfunction"},
+		{`"newfunction":"c"`, "newfunction"},
 		{`"weightincrement":101`, "weightincrement"},
 		{`"failurethreshold":-1`, "failurethreshold"},
 		{`"failureType":"latency"`, "failureType"},

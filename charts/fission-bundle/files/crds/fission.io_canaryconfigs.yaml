@@ -28,6 +28,12 @@ spec:
     - jsonPath: .spec.newfunction
       name: New
       type: string
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.rollout.weight
+      name: Weight
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -40,8 +46,9 @@ spec:
     name: v1
     schema:
       openAPIV3Schema:
-        description: CanaryConfig moves a route's weight from one function to another,
-          step by step.
+        description: |-
+          CanaryConfig moves a route's calls from one function or version to another, step by step, and
+          back if too many fail.
         properties:
           apiVersion:
             description: |-
@@ -72,8 +79,9 @@ spec:
                 nullable: true
                 type: string
               failurethreshold:
-                description: FailureThreshold is the percentage of failures above
-                  which the rollout is undone.
+                description: |-
+                  FailureThreshold is the percentage of failures above which the rollout is undone. It has no
+                  default: 0 allows no failure.
                 nullable: true
                 type: integer
               newfunction:
@@ -83,9 +91,13 @@ spec:
                 nullable: true
                 type: string
               trigger:
+                description: Trigger names an HTTP trigger. If that refers to an alias,
+                  NewFunction and OldFunction name versions.
                 nullable: true
                 type: string
               weightincrement:
+                description: WeightIncrement is the percentage of calls that each
+                  step moves.
                 nullable: true
                 type: integer
             type: object
@@ -100,6 +112,80 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              rollout:
+                description: Rollout is absent until the rollout begins.
+                properties:
+                  alias:
+                    description: Alias is set if the weight that moves is an alias's.
+                    nullable: true
+                    type: string
+                  calls:
+                    description: Calls are those of the new function, through the
+                      route, that have been counted in this step.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  failures:
+                    description: Failures are those of Calls that failed.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  generation:
+                    description: Generation is that of the spec when the rollout began,
+                      and the three names are from it.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  lateCalls:
+                    description: LateCalls are those of Calls that began in an earlier
+                      step.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  newfunction:
+                    nullable: true
+                    type: string
+                  nextWeight:
+                    description: NextWeight is a step that has been decided, and may
+                      not have been written to the route yet.
+                    nullable: true
+                    type: integer
+                  oldfunction:
+                    nullable: true
+                    type: string
+                  step:
+                    description: Step counts the changes of weight.
+                    nullable: true
+                    type: integer
+                  stepBegan:
+                    format: date-time
+                    nullable: true
+                    type: string
+                  trigger:
+                    nullable: true
+                    type: string
+                  verdict:
+                    description: Verdict is set once the end has been decided. The
+                      phase follows when the route has been written.
+                    properties:
+                      message:
+                        nullable: true
+                        type: string
+                      reason:
+                        nullable: true
+                        type: string
+                      status:
+                        nullable: true
+                        type: string
+                    nullable: true
+                    type: object
+                  weight:
+                    description: Weight is the new function's percentage of the calls
+                      that go to either.
+                    nullable: true
+                    type: integer
+                nullable: true
+                type: object
               status:
                 description: Phase is pending, succeeded, failed or aborted.
                 nullable: true
