@@ -57,12 +57,12 @@ func NewHistory(now time.Time) *History {
 	return &History{since: now, swept: now, functions: map[k8stypes.UID]*record{}, routers: map[string]receipt{}}
 }
 
-// Add counts a router's batch, unless it has before. It skips the functions that have no name.
-func (h *History) Add(now time.Time, router string, batch *Batch, nameOf func(k8stypes.UID) (k8stypes.NamespacedName, bool)) {
+// Add counts a router's batch, and returns false if it has before. It skips the functions that have no name.
+func (h *History) Add(now time.Time, router string, batch *Batch, nameOf func(k8stypes.UID) (k8stypes.NamespacedName, bool)) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if batch.Serial <= h.routers[router].serial {
-		return
+		return false
 	}
 	h.routers[router] = receipt{batch.Serial, now}
 	middle := now.Add(-batch.Age - Interval/2)
@@ -87,6 +87,7 @@ func (h *History) Add(now time.Time, router string, batch *Batch, nameOf func(k8
 	if now.Sub(h.swept) >= sweepInterval {
 		h.sweep(now)
 	}
+	return true
 }
 
 func withCount(cells []cell, step uint32, count Count) []cell {

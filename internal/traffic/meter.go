@@ -117,6 +117,7 @@ func (m *Meter) take() (counts []Count) {
 type Meters struct {
 	// Exists reports whether a function is still the one of its name.
 	Exists func(*types.Function) bool
+	Trials Trials
 
 	mu     sync.Mutex // Orders the making of a meter and its function's deletion.
 	byName sync.Map   // From a name to its *Meter, so that no name ever has two.
