@@ -29,10 +29,13 @@ func TestEveryCollection(t *testing.T) {
 		{"/v2/triggers/messagequeue", "MessageQueueTrigger", `"topic":"a", ` + calls},
 		{"/v2/watches", "KubernetesWatchTrigger", `"type":"pod", ` + calls},
 		{"/v2/canaryconfigs", "CanaryConfig", `"trigger":"a", "newfunction":"b", "oldfunction":"c"`},
+		{"/v2/functionversions", "FunctionVersion", `"functionName":"a", "sequence":1, "snapshot":{"environment":{"name":"node"}, "package":{"packageref":{"name":"hello"}}}`},
+		{"/v2/functionaliases", "FunctionAlias", `"functionName":"hello", "version":"hello-v1", "weight":0, "secondaryVersion":"hello-v2"`},
 	} {
-		one, sent := c.path+"/a", object("a", c.spec)
+		const name = "a-v1" // A version's name follows from its spec.
+		one, sent := c.path+"/"+name, object(name, c.spec)
 		testkit.Same(t, "empty list", a.call("GET "+c.path, "").is(200).body, "[]\n")
-		a.call("POST "+c.path, object("a", "")).is(400, "spec.")
+		a.call("POST "+c.path, object(name, "")).is(400, "spec.")
 		created := decoded[map[string]any](a.call("POST "+c.path, sent).is(201))
 		testkit.Same(t, "fields of the reply", slices.Sorted(maps.Keys(created)),
 			[]string{"creationTimestamp", "generation", "name", "namespace", "resourceVersion", "uid"})
@@ -48,7 +51,7 @@ func TestEveryCollection(t *testing.T) {
 		testkit.Same[any](t, "the list's version", list.header.Get("X-Fission-Resource-Version"), created["resourceVersion"])
 
 		testkit.Same(t, "reply to DELETE", a.call("DELETE "+one, "").is(200).body, "")
-		a.call("GET "+one, "").is(404, `"a" not found`)
+		a.call("GET "+one, "").is(404, `"a-v1" not found`)
 		a.call("PUT "+one, sent).is(404)
 		a.call("DELETE "+one, "").is(404)
 	}

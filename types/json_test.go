@@ -14,7 +14,7 @@ import (
 func TestRoundTripKeepsEveryField(t *testing.T) {
 	for _, object := range []Resource{
 		&Package{}, &Function{}, &Environment{}, &HTTPTrigger{},
-		&TimeTrigger{}, &MessageQueueTrigger{}, &KubernetesWatchTrigger{}, &CanaryConfig{},
+		&TimeTrigger{}, &MessageQueueTrigger{}, &KubernetesWatchTrigger{}, &CanaryConfig{}, &FunctionVersion{}, &FunctionAlias{},
 	} {
 		kind := reflect.TypeOf(object).Elem().Name()
 		t.Run(kind, func(t *testing.T) {

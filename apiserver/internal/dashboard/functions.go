@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -19,6 +22,8 @@ type functionRow struct {
 	Name        string `json:"name"`
 	Environment string `json:"environment"`
 	State       state  `json:"state"`
+	// Serving is the version that takes its calls, and what has become of any update since.
+	Serving string `json:"serving,omitempty"`
 }
 
 // functionFacts is the head of a function's page.
@@ -31,6 +36,9 @@ type functionFacts struct {
 	MinInstances   int                `json:"minInstances"`
 	MaxInstances   int                `json:"maxInstances"`
 	TimeoutSeconds float64            `json:"timeoutSeconds"`
+	// Update says why the stored spec is not the one serving.
+	Update  string   `json:"update,omitempty"`
+	Aliases []string `json:"aliases,omitempty"`
 	// Ignored names the fields that have no effect.
 	Ignored string `json:"ignored,omitempty"`
 }
@@ -47,7 +55,7 @@ func namespaceOf(r *http.Request) string {
 }
 
 func rowOf(fn *types.Function) functionRow {
-	return functionRow{fn.Namespace, fn.Name, fn.Spec.Environment.Name, stateOf(fn)}
+	return functionRow{fn.Namespace, fn.Name, fn.Spec.Environment.Name, functionState(fn), versiontext.Serving(fn)}
 }
 
 func (d *Dashboard) functions(r *http.Request) (any, error) {
@@ -81,7 +89,16 @@ func (d *Dashboard) function(r *http.Request) (any, error) {
 	if ignored := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionFieldsIgnored); ignored != nil {
 		facts.Ignored = ignored.Message
 	}
-	return facts, nil
+	if lag := versiontext.Lag(fn); lag != nil {
+		facts.Update = strings.TrimSpace(lag.Message)
+	}
+	aliases, err := client.Of[*types.FunctionAlias](d.Client, fn.Namespace).List(r.Context(), metav1.ListOptions{})
+	for _, alias := range aliases.Items {
+		if alias.Spec.FunctionName == fn.Name {
+			facts.Aliases = append(facts.Aliases, alias.Name+": "+versiontext.Split(alias))
+		}
+	}
+	return facts, err
 }
 
 func (d *Dashboard) build(r *http.Request) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -15,6 +16,14 @@ type state struct {
 	Phase   string `json:"phase"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+}
+
+// functionState does not call a function failing for an update that has failed, since it serves on.
+func functionState(fn *types.Function) state {
+	if lag := versiontext.Lag(fn); lag != nil && lag.Status == metav1.ConditionFalse {
+		return state{"degraded", lag.Reason, strings.TrimSpace(lag.Message)}
+	}
+	return stateOf(fn)
 }
 
 func stateOf(object types.Resource) state {

@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
 
@@ -46,6 +47,8 @@ func addTriggers[T types.Resource](rows *[]triggerRow, resources *client.Client,
 	for _, trigger := range list.Items {
 		if row := describe(trigger); slices.Contains(row.calls.Names(), function) {
 			row.Name, row.State = trigger.GetName(), stateOf(trigger)
+			row.note(row.calls.Alias != "", "through alias %s", row.calls.Alias)
+			row.note(row.calls.Version != "", "to %s", versiontext.Short(row.calls.Version))
 			*rows = append(*rows, row)
 		}
 	}

@@ -14,6 +14,7 @@ import { badge, commands, empty, naming, output, panel, problemLine, table, time
 /** @param {FunctionFacts} fn */
 function factList(fn) {
   const facts = {
+    Serving: fn.serving, Aliases: fn.aliases?.join(' · '),
     Environment: fn.environment, Package: fn.package, 'Entry point': fn.entryPoint, Executor: fn.executor,
     Instances: `${fn.minInstances} to ${fn.maxInstances}`, Timeout: `${fn.timeoutSeconds} s`, Created: timeAgo(fn.created),
   };
@@ -44,9 +45,10 @@ function triggerTable(triggers, fn) {
 /** @param {Instance[] | null} instances */
 function instanceTable(instances) {
   if (!instances?.length) return empty('None is running. The next call starts one.');
-  return table(['Instance', 'State', instances[0].pid ? 'Process' : 'Address', 'Started'], instances.map((instance) =>
+  return table(['Instance', 'Version', 'State', instances[0].pid ? 'Process' : 'Address', 'Started'], instances.map((instance) =>
     html('tr', { 'data-key': instance.name },
       html('th', { scope: 'row' }, html('code', {}, instance.name)),
+      html('td', {}, instance.version?.split('-').at(-1) ?? '–'),
       html('td', {}, badge(instance.state)),
       html('td', {}, String(instance.pid ?? instance.address ?? '–')),
       html('td', {}, timeAgo(instance.started)))));
@@ -82,7 +84,9 @@ export function functionPage(fn, signal) {
     show(/** @type {FunctionFacts} */ facts) {
       update(state, badge(facts.state.phase));
       update(about, factList(facts),
-        facts.state.message && output(`Why it is ${facts.state.phase}`, facts.state.message),
+        facts.update && html('p', { class: 'aside' }, 'The stored spec is not the one serving:'),
+        facts.update && output('Why the update is not live', facts.update),
+        facts.state.message !== facts.update && facts.state.message && output(`Why it is ${facts.state.phase}`, facts.state.message),
         facts.ignored && html('p', { class: 'aside' }, facts.ignored));
     },
     report(error) {

@@ -22,6 +22,7 @@ const worstFirst = ['failing', 'degraded', 'pending', 'building', 'ready'];
 const columns = [
   { id: 'name', title: 'Function', rank: (row) => row.name },
   { id: 'state', title: 'State', rank: (row) => -worstFirst.indexOf(row.state.phase) },
+  { id: 'serving', title: 'Serving', class: 'minor', rank: (row) => parseInt(row.serving?.slice(1) ?? '0', 10) },
   { id: 'environment', title: 'Environment', class: 'minor', rank: (row) => row.environment },
   { id: 'instances', title: 'Instances', class: 'number minor', rank: (row) => row.instances ?? 0 },
   { id: 'calls', title: 'Call rate', class: 'number', rank: (row) => row.traffic?.summary.calls ?? 0 },
@@ -63,6 +64,7 @@ function tableRow(row, all, withNamespace) {
   return html('tr', { 'data-key': keyOf(row.namespace, row.name) },
     html('th', { scope: 'row' }, html('a', { href: functionAddress(row) }, row.name), withNamespace && html('span', { class: 'aside' }, row.namespace)),
     html('td', {}, ...stateWithReason(row.state)),
+    html('td', { class: 'minor' }, row.serving ?? '–'),
     html('td', { class: 'minor' }, row.environment || '–'),
     html('td', { class: 'number minor' }, row.instances === undefined ? '–' : count(row.instances)),
     html('td', { class: 'number' }, html('div', { class: 'spark' },

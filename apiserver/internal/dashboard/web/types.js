@@ -3,14 +3,14 @@
 /**
  * @typedef {{phase: string, reason?: string, message?: string}} State
  * @typedef {{namespace: string, name: string}} Named
- * @typedef {Named & {environment: string, state: State}} FunctionRow
+ * @typedef {Named & {environment: string, state: State, serving?: string}} FunctionRow
  * @typedef {FunctionRow & {created: string, package: string, entryPoint: string, executor: string,
- *   minInstances: number, maxInstances: number, timeoutSeconds: number, ignored?: string}} FunctionFacts
+ *   minInstances: number, maxInstances: number, timeoutSeconds: number, update?: string, aliases?: string[], ignored?: string}} FunctionFacts
  * @typedef {{package: string, status: string, log: string}} Build
  * @typedef {{time: string, statusCode?: number, message?: string}} Delivery
  * @typedef {{kind: string, name: string, source: string, notes?: string[], state: State,
  *   lastDelivery?: Delivery, lastError?: Delivery}} Trigger
- * @typedef {Named & {function?: string, state: string, pid?: number, address?: string, started: string}} Instance
+ * @typedef {Named & {function?: string, version?: string, state: string, pid?: number, address?: string, started: string}} Instance
  * @typedef {{name: string, healthy: boolean, detail?: string}} Check
  *
  * @typedef {{calls: number, errors: number, p50: number, p95: number, p99: number}} TrafficPoint
