@@ -30,14 +30,17 @@ type packed struct {
 
 // Pack puts each path at the root of a zip, under its base name. The same names, contents and
 // executable bits give the same bytes, so that deploying unchanged code restarts nothing.
-func Pack(out io.Writer, paths []string) error {
+func Pack(out io.Writer, paths []string) error { return PackExcept(out, paths, nil) }
+
+// PackExcept is Pack without the files and directories whose paths excluded accepts. It may be nil.
+func PackExcept(out io.Writer, paths []string, excluded func(path string) bool) error {
 	entries := tree{}
 	for _, path := range paths {
 		name := filepath.Base(path)
 		if name == ".." || name == "/" { // Like ".", these have no name to keep.
 			name = "."
 		}
-		if err := entries.add(name, path, ".", nil); err != nil {
+		if err := entries.add(name, path, ".", nil, excluded); err != nil {
 			return err
 		}
 	}
@@ -100,7 +103,10 @@ func (t tree) write(out io.Writer) error {
 // add enters a file, or a directory and all in it. Below is its path from the directory that is
 // being copied whole. A link that stays in that directory is kept, as node_modules/.bin needs. Any
 // other is followed, since its target will not be there when the function runs.
-func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
+func (t tree) add(name, source, below string, parents []fs.FileInfo, excluded func(string) bool) error {
+	if excluded != nil && excluded(source) {
+		return nil
+	}
 	target, notLink := os.Readlink(source)
 	keepLink := notLink == nil && below != "." && staysInside(below, target)
 	if notLink == nil {
@@ -135,7 +141,7 @@ func (t tree) add(name, source, below string, parents []fs.FileInfo) error {
 	}
 	for _, child := range children {
 		base := child.Name()
-		if err := t.add(path.Join(name, base), filepath.Join(source, base), filepath.Join(below, base), append(parents, info)); err != nil {
+		if err := t.add(path.Join(name, base), filepath.Join(source, base), filepath.Join(below, base), append(parents, info), excluded); err != nil {
 			return err
 		}
 	}

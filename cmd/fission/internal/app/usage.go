@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
+	"example.com/fission-bundle/cmd/fission/internal/spelling"
 )
 
 // chooseVerb is the action of a group, which runs when none of its verbs was named.
@@ -23,7 +24,7 @@ func chooseVerb(ctx context.Context, group *cli.Command) error {
 		for _, verb := range group.VisibleCommands() {
 			names = append(names, verb.Names()...)
 		}
-		return withHelp(group, fmt.Errorf("'%s' has no command %q%s", group.FullName(), words[0], suggestion(words[0], "", names)))
+		return withHelp(group, fmt.Errorf("'%s' has no command %q%s", group.FullName(), words[0], spelling.Suggestion(words[0], "", names)))
 	case group == group.Root():
 		return cli.ShowRootCommandHelp(group)
 	}
@@ -56,7 +57,7 @@ func explainUsageError(_ context.Context, parsed *cli.Command, err error, _ bool
 		for _, flag := range flags {
 			names = append(names, flag.Names()...)
 		}
-		err = fmt.Errorf("unknown flag %s%s", dashed(typed), suggestion(typed, "--", names))
+		err = fmt.Errorf("unknown flag %s%s", dashed(typed), spelling.Suggestion(typed, "--", names))
 	} else if strings.HasPrefix(err.Error(), "Required flag") {
 		missing := slices.DeleteFunc(flags, func(flag cli.Flag) bool { return !isRequired(flag) || flag.IsSet() })
 		err = errors.New("missing " + output.Join(missing, " and ", func(flag cli.Flag) string { return dashed(flag.Names()[0]) }))
@@ -69,38 +70,6 @@ func explainUsageError(_ context.Context, parsed *cli.Command, err error, _ bool
 
 func withHelp(parsed *cli.Command, mistake error) error {
 	return command.Usagef("%w\nRun '%s --help' for usage.", mistake, parsed.FullName())
-}
-
-// suggestion offers the name that is nearest to what was typed, if one is near enough to be meant.
-func suggestion(typed, dashes string, names []string) string {
-	best, bestDistance := "", min(len(typed)/2, 2)+1
-	for _, name := range names {
-		if d := editDistance(typed, name); d < bestDistance && len(name) > 1 {
-			best, bestDistance = name, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean " + dashes + best + "?"
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 // tidied gives flags a shorter line in help than the library's, which repeats the value for each alias.

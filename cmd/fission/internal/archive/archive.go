@@ -27,6 +27,8 @@ type Input struct {
 	Checksum string
 	// Unverified leaves a URL without a checksum, and so does not download it.
 	Unverified bool
+	// Excluded, if set, says which paths to leave out of a zip that is made.
+	Excluded func(path string) bool
 }
 
 // Remote reports whether the input names a URL.
@@ -44,6 +46,31 @@ func (s Store) Make(ctx context.Context, in Input) (types.Archive, error) {
 	if in.Remote() {
 		return s.refer(ctx, in)
 	}
+	return fromFiles(ctx, in, s.upload)
+}
+
+// Preview returns the archive that Make would for files, and stores nothing.
+func Preview(ctx context.Context, in Input) (types.Archive, error) {
+	return fromFiles(ctx, in, func(context.Context, content) error { return nil })
+}
+
+// Supply sees to it that the store has an archive that Preview returned for the input.
+func (s Store) Supply(ctx context.Context, in Input, previewed types.Archive) error {
+	id, stored := depot.IDIn(previewed.URL)
+	if !stored {
+		return nil
+	}
+	if kept, err := s.archives.Keep(ctx, id); kept || err != nil {
+		return err
+	}
+	made, err := s.Make(ctx, in)
+	if err == nil && made.URL != previewed.URL {
+		return errors.New("its files have changed meanwhile; try again")
+	}
+	return err
+}
+
+func fromFiles(ctx context.Context, in Input, upload func(context.Context, content) error) (types.Archive, error) {
 	code, err := gather(ctx, in)
 	if err != nil {
 		return types.Archive{}, err
@@ -53,7 +80,7 @@ func (s Store) Make(ctx context.Context, in Input) (types.Archive, error) {
 	case in.Checksum != "" && in.Checksum != code.sum:
 		return types.Archive{}, fmt.Errorf("the archive's SHA-256 is %s, not the given %s", code.sum, in.Checksum)
 	case code.size > types.MaxLiteralSize:
-		return depot.Stored(code.sum), s.upload(ctx, code)
+		return depot.Stored(code.sum), upload(ctx, code)
 	}
 	literal, err := io.ReadAll(code.reader())
 	return types.Archive{Type: types.ArchiveLiteral, Literal: literal}, err

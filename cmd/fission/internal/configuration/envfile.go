@@ -1,15 +1,13 @@
 package configuration
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"example.com/fission-bundle/cmd/fission/internal/textfile"
 	"example.com/fission-bundle/internal/kinds"
 )
 
@@ -22,11 +20,11 @@ type entry struct {
 // parseEnvFile reads the form that shells, Compose and the dotenv libraries have in common. It
 // expands no variables. Its errors give a line's number, and nothing of its text.
 func parseEnvFile(content []byte) ([]entry, error) {
-	text, err := decodeText(content)
+	text, err := textfile.Decode(content)
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, "\x1a")), "\n")
+	lines := strings.Split(text, "\n")
 	var entries []entry
 	for i := 0; i < len(lines); {
 		line := strings.TrimLeftFunc(lines[i], isBlank)
@@ -107,28 +105,4 @@ func unquote(text string, following []string) (value string, taken int, err erro
 		read.WriteByte('\n')
 		text, taken = following[taken], taken+1
 	}
-}
-
-// decodeText takes UTF-16 too, which PowerShell and Notepad write. Without a byte-order mark, it is
-// known by the zero half of its first character.
-func decodeText(content []byte) (string, error) {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe, 0, 0}), bytes.HasPrefix(content, []byte{0, 0}):
-		return "", errors.New("it is in neither UTF-8 nor UTF-16; save it as UTF-8")
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}), len(content) > 1 && content[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}), len(content) > 1 && content[0] == 0:
-		order = binary.BigEndian
-	default:
-		return string(content), nil
-	}
-	if len(content)%2 != 0 {
-		return "", errors.New("it begins as UTF-16, and does not end so; save it as UTF-8")
-	}
-	units := make([]uint16, len(content)/2)
-	for i := range units {
-		units[i] = order.Uint16(content[2*i:])
-	}
-	return string(utf16.Decode(units)), nil
 }
