@@ -15,14 +15,11 @@ import (
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
-const (
-	// attemptTimeout bounds the wait for one state of an object, which another writer may have replaced.
-	attemptTimeout = 2 * time.Second
-	longestPause   = 200 * time.Millisecond
-)
+const longestPause = 200 * time.Millisecond
 
 // awaitLive answers once the roles act on the object as it is stored, and its status says so: with
 // the object, or with 204 if there is none.
@@ -33,7 +30,7 @@ func (c collection[T]) awaitLive(w http.ResponseWriter, r *http.Request) error {
 	}
 	deadline := time.Now().Add(timeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		object, err := c.tryLive(r, min(attemptTimeout, timeout))
+		object, err := c.tryLive(r, min(wire.SyncAttempt, timeout))
 		switch {
 		case err == nil && object == nil:
 			w.WriteHeader(http.StatusNoContent)
@@ -69,6 +66,11 @@ func (c collection[T]) tryLive(r *http.Request, timeout time.Duration) (types.Ob
 	change.UID, change.Generation = object.GetUID(), kinds.Edition(object)
 	if err := c.PoolManager.Sync(ctx, change); err != nil {
 		return nil, err
+	}
+	if object, err = c.in(r).Get(ctx, change.Name); err != nil { // Its status may have been written meanwhile.
+		return nil, err
+	} else if object.GetUID() != change.UID || kinds.Edition(object) != change.Generation {
+		return nil, errors.New("it keeps being changed")
 	}
 	if resource, has := any(object).(types.Resource); has && kinds.Reported(object) && resource.Observed().ObservedGeneration < change.Generation {
 		return nil, errors.New("no role has reported on it; see: fission check")

@@ -19,7 +19,7 @@ func (m *Manager) room() int { return m.config.MaxInstances - len(m.instances) -
 // allow is how many of the instances that a function lacks it may have. An eighth of the budget is
 // kept from busy functions' further instances, so that slow calls do not make every cold start wait.
 func (m *Manager) allow(fn *function, lacking int) int {
-	assured := max(0, max(1, fn.object.Spec.MinInstances())-len(fn.instances))
+	assured := max(0, max(1, fn.minimum())-len(fn.instances))
 	if lacking <= assured {
 		return lacking
 	}
@@ -88,7 +88,9 @@ func (m *Manager) evict() {
 		m.retire(victim, inHaste)
 		return
 	}
-	if m.pinned() >= m.config.MaxInstances {
+	if full := m.pinned() >= m.config.MaxInstances; full && hungry[0].replaces != nil {
+		m.refuseUpdate(hungry[0], m.noRoom())
+	} else if full {
 		m.refuse(hungry[0], lease.Refuse{Status: http.StatusTooManyRequests, Error: types.InvocationError{
 			Component: "executor",
 			Reason:    "capacity_exceeded",
@@ -116,7 +118,7 @@ func (m *Manager) pinned() (total int) {
 
 func (m *Manager) longestIdle() (victim *instance) {
 	for inst := range m.instances {
-		if inst.idle() && inst.fn.lacks == 0 && len(inst.fn.instances) > inst.fn.object.Spec.MinInstances() &&
+		if inst.idle() && inst.fn.lacks == 0 && len(inst.fn.instances) > inst.fn.minimum() &&
 			(victim == nil || inst.lastUsed.Before(victim.lastUsed)) {
 			victim = inst
 		}
@@ -127,7 +129,7 @@ func (m *Manager) longestIdle() (victim *instance) {
 func (m *Manager) newestOfLargest() (victim *instance) {
 	most := 1
 	for fn := range m.active {
-		if n := len(fn.instances); n > most && n > fn.object.Spec.MinInstances() {
+		if n := len(fn.instances); n > most && n > fn.minimum() {
 			most, victim = n, fn.instances[n-1]
 		}
 	}

@@ -30,23 +30,19 @@ func followSources[T interface {
 
 // reconfigure follows a change to a source. Only what it makes a difference to is restarted.
 func (m *Manager) reconfigure(source configure.Source) {
-	for key, p := range m.pools {
-		if slices.ContainsFunc(configure.EnvironmentUses(p.env), func(use configure.Use) bool { return use.Source == source }) {
-			m.reviseEnvironment(key, p.env)
-		}
+	for _, p := range m.poolsUsing(source) {
+		m.reviseEnvironment(p.key, p.env)
 	}
-	for fn := range m.bySource[source] {
-		m.resolve(fn)
-	}
+	m.resolveAll(m.bySource[source])
 }
 
-// configure works out a function's files and variables. They count only if all else is in order.
-func (m *Manager) configure(fn *function) {
-	var env *types.Environment
-	if fn.environment != nil && !fn.isImage() {
-		env = fn.environment.env
+func (m *Manager) poolsUsing(source configure.Source) (pools []*pool) {
+	for _, p := range m.pools {
+		if slices.ContainsFunc(configure.EnvironmentUses(p.env), func(use configure.Use) bool { return use.Source == source }) {
+			pools = append(pools, p)
+		}
 	}
-	fn.configuration = m.sources.Function(fn.object, env)
+	return pools
 }
 
 // withFunctionAPI adds the variables with which a function publishes, and calls others.

@@ -1,33 +1,42 @@
 package poolmgr
 
 import (
-	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
-	"example.com/fission-bundle/internal/configure"
+	k8stypes "k8s.io/apimachinery/pkg/types"
+
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
-// function is a Function, with its instances.
+// function has the instances of one plan. It stands for a stored Function, for one of its versions, or for a trial.
 type function struct {
-	key     mirror.Key
-	object  *types.Function
-	invalid *mirror.Problem
+	key mirror.Key
+	// uid is what routers know it by: the Function's, or the version's. A trial has none.
+	uid k8stypes.UID
+	// stored is the Function as it is stored, or as the version has it.
+	stored  *types.Function
 	deleted bool
-	// environment and code are nil while what the function refers to does not exist.
-	environment   *pool
-	code          *storedPackage
-	configuration configure.Configuration
-	// pool is where its runtimes come from: the environment's, or one of its own. It is nil, and
-	// revision is empty, while the function has a problem.
-	pool     *pool
-	revision string
+	// version is nil unless this is one, or the trial of one. It is pinned while a resource names it.
+	version *resolver.Version
+	pinned  bool
+
+	// plan is what serves. It is zero outside a term of office.
+	plan
+	// pool is where its runtimes come from: the environment's, or one of its own. It is nil while the plan has a problem.
+	pool *pool
+	// release is the last that went live, or nil. The unpublished ones have no version yet, and are oldest first.
+	release     *release
+	unpublished []*release
+	update
+	trialState
+	// indexed are the specs by whose references the manager finds it.
+	indexed []*types.Function
 
 	// instances are loading or ready, all with the current revision, oldest first.
 	instances []*instance
@@ -40,7 +49,8 @@ type function struct {
 	needs []need
 	cause http.Header
 
-	tally       tally
+	// tally is shared by a Function, its versions and their trials.
+	tally       *tally
 	loadFailure loadFailure
 	// crashes spaces the restarts that only the minimum scale asks for.
 	crashes backoff
@@ -56,43 +66,7 @@ type loadFailure struct {
 	misses int
 }
 
-func (fn *function) environmentKey() mirror.Key {
-	return mirror.Key{Namespace: fn.key.Namespace, Name: fn.object.Spec.Environment.Name}
-}
-
-func (fn *function) packageKey() mirror.Key {
-	return mirror.Key{Namespace: fn.key.Namespace, Name: fn.object.Spec.Package.PackageRef.Name}
-}
-
 func (fn *function) logsCommand() string { return wire.LogsCommand(fn.key.Namespace, fn.key.Name) }
-
-// isImage reports whether the function is a container image, with no environment or package.
-func (fn *function) isImage() bool { return fn.object.Spec.Executor() == types.ExecutorContainer }
-
-// problem is why the stored resources give the function nothing to run, or nil.
-func (fn *function) problem() *mirror.Problem {
-	switch {
-	case fn.invalid != nil:
-		return fn.invalid
-	case fn.isImage():
-		return fn.configuration.Problem
-	case fn.environment == nil:
-		name := fn.object.Spec.Environment.Name
-		return &mirror.Problem{Reason: types.ReasonEnvironmentNotFound, Message: fmt.Sprintf(
-			"environment %q does not exist in namespace %q; create it with: fission env create --name %s --image IMAGE", name, fn.key.Namespace, name)}
-	case fn.environment.invalid != nil:
-		return fn.environment.problemForFunctions()
-	}
-	return cmp.Or(fn.configuration.Problem, fn.packageProblem()) // A build would put off the news.
-}
-
-func (fn *function) packageProblem() *mirror.Problem {
-	if fn.code == nil {
-		return &mirror.Problem{Reason: types.ReasonPackageNotFound, Message: fmt.Sprintf(
-			"package %q does not exist in namespace %q; create it, or update the function's --pkg", fn.packageKey().Name, fn.key.Namespace)}
-	}
-	return fn.code.problem
-}
 
 // obstacle is why the function can have no new instance at the moment, or nil.
 func (fn *function) obstacle() *mirror.Problem {
@@ -107,9 +81,9 @@ func (fn *function) obstacle() *mirror.Problem {
 	return nil
 }
 
-// minimum is the minimum scale, or 0 while the spec, which may be invalid, is not acted on.
+// minimum is the minimum scale. It is 0 while the spec, which may be invalid, is not acted on, and for a version that is not in use.
 func (fn *function) minimum() int {
-	if fn.revision == "" {
+	if fn.revision == "" || fn.replaces != nil || fn.version != nil && !fn.pinned {
 		return 0
 	}
 	return fn.object.Spec.MinInstances()
@@ -128,7 +102,7 @@ func (fn *function) count(state state) int {
 // serve lends a function's free slots to the routers that want them, and loads the instances that
 // are still lacking, as far as there are warm runtimes.
 func (m *Manager) serve(fn *function) {
-	if !m.running() || fn.deleted {
+	if !m.running() || fn.deleted || fn.replaces != nil && fn.target == 0 {
 		return
 	}
 	unmet := m.lend(fn)
@@ -143,7 +117,7 @@ func (m *Manager) serve(fn *function) {
 		}
 	}
 	if fn.pool != nil && fn.pool.failure != nil {
-		m.status.functions.Review(fn.key) // What that means for the function depends on its instances.
+		m.reviewFunction(fn) // What that means for the function depends on its instances.
 	}
 	if unmet > 0 && fn.count(loading) == 0 {
 		m.rebalance(fn)
@@ -158,7 +132,7 @@ func (m *Manager) serve(fn *function) {
 		fn.hungrySince = time.Now()
 		m.hungry.Insert(fn)
 	}
-	if len(fn.instances) > 0 || unmet > 0 || fn.minimum() > 0 {
+	if len(fn.instances) > 0 || unmet > 0 || fn.minimum() > 0 || fn.target > 0 {
 		m.active.Insert(fn)
 	} else {
 		m.active.Delete(fn)
@@ -171,7 +145,7 @@ func (fn *function) instancesLacking(unmetSlots int) int {
 	spec := &fn.object.Spec
 	lacking := divideUp(unmetSlots, spec.SlotsPerInstance()) - fn.count(loading)
 	if !fn.crashes.waiting() {
-		lacking = max(lacking, spec.MinInstances()-len(fn.instances))
+		lacking = max(lacking, max(fn.minimum(), fn.target)-len(fn.instances))
 	}
 	if fn.loadFailure.problem != nil {
 		lacking = min(lacking, 1-fn.count(loading)) // One trial is enough to learn if it loads now.
@@ -185,7 +159,7 @@ func divideUp(n, by int) int { return (n + by - 1) / by }
 func (m *Manager) reap(fn *function) {
 	spec := &fn.object.Spec
 	for _, inst := range slices.Backward(slices.Clone(fn.instances)) {
-		if len(fn.instances) <= max(spec.RetainPods, spec.MinInstances()) {
+		if len(fn.instances) <= max(spec.RetainPods, fn.minimum(), fn.target) {
 			return
 		}
 		if inst.idle() && inst.knownIdleFor() >= spec.IdleLifetime() {
@@ -206,6 +180,9 @@ func (inst *instance) knownIdleFor() time.Duration {
 }
 
 func (fn *function) refusalFor(problem *mirror.Problem) lease.Refuse {
+	if refused := fn.refusals[fn.wanted.revision]; refused != nil && fn.revision != "" && problem.Reason == types.ReasonLoadFailed {
+		problem = &mirror.Problem{Reason: problem.Reason, Message: problem.Message + "\nthe update that should replace this code has failed too: " + refused.cause()}
+	}
 	failure := types.InvocationError{Component: "executor", Reason: "specialization_failed", Message: problem.Message}
 	if problem.Reason == types.ReasonLoadFailed {
 		failure.Component = "fetcher"
@@ -216,10 +193,10 @@ func (fn *function) refusalFor(problem *mirror.Problem) lease.Refuse {
 
 // refuse answers the requests that wait for a function, on every router.
 func (m *Manager) refuse(fn *function, refusal lease.Refuse) {
-	refusal.Function, fn.cause = fn.object.UID, nil
+	refusal.Function, fn.cause = fn.uid, nil
 	for _, r := range m.routers {
-		if _, wanted := r.wants[fn.object.UID]; wanted {
-			delete(r.wants, fn.object.UID)
+		if _, wanted := r.wants[fn.uid]; wanted {
+			delete(r.wants, fn.uid)
 			r.send(lease.Message{Refuse: &refusal})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -82,7 +83,7 @@ func (m *Manager) inherit(survivors []runner.Survivor, told handover) {
 		}
 	}
 	for _, fn := range m.functions {
-		fn.killed = reportedKill(fn.object)
+		fn.killed = reportedKill(fn.stored)
 	}
 }
 
@@ -97,8 +98,15 @@ func (m *Manager) adoptWarm(s runner.Survivor) {
 
 func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
 	fn := m.byUID[s.Holds.UID]
+	if _, name, isVersion := strings.Cut(s.Holds.Revision, versionMark); isVersion && fn != nil {
+		if v := m.families.Family(fn.key).Version(name); v != nil && v.Invalid == nil {
+			m.versionOwners[v.UID] = fn.key
+			fn = m.lessor(v.UID)
+		}
+	}
 	if fn == nil {
-		fn = &function{key: mirror.Key{Namespace: s.Namespace, Name: s.Holds.Function}, object: &types.Function{}, deleted: true}
+		key := mirror.Key{Namespace: s.Namespace, Name: s.Holds.Function}
+		fn = &function{key: key, plan: plan{object: &types.Function{}}, tally: &tally{}, deleted: true}
 	}
 	p := fn.pool
 	if p == nil {
@@ -175,11 +183,17 @@ func (m *Manager) stepDown() handover {
 		inst.state, inst.loans, inst.pool.spares = handedOver, nil, nil
 	}
 	m.instances.Clear()
-	for _, fn := range m.functions {
-		fn.instances, fn.spent, fn.lacks, fn.needs, fn.cause = nil, 0, 0, nil, nil
+	for _, fn := range m.byUID { // What serves by the next term is for the store to say.
+		if fn.instances = nil; fn.trial != nil {
+			fn.trial.instances = nil
+		}
+		m.forget(fn)
 	}
-	m.active.Clear()
-	m.hungry.Clear()
+	for key, fn := range m.functions {
+		fresh := &function{key: key, uid: fn.uid, stored: fn.stored, tally: fn.tally}
+		m.functions[key], m.byUID[fn.uid] = fresh, fresh
+	}
+	m.trials = trials{}
 	m.inOffice = make(chan struct{})
 	if _, unsure := told.Routers[""]; unsure { // This leader was itself still waiting for any router.
 		return handover{}

@@ -158,7 +158,7 @@ func (m *Manager) finishLoading(inst *instance, start *coldStart, err error) {
 		m.metrics.countColdStart(fn, start, false)
 		inst.state, inst.loaded, inst.lastUsed = ready, time.Now(), time.Now()
 		if fn.loadFailure.problem != nil {
-			m.status.functions.Review(fn.key)
+			m.reviewFunction(fn)
 		}
 		fn.loadFailure = loadFailure{}
 		return
@@ -169,12 +169,12 @@ func (m *Manager) finishLoading(inst *instance, start *coldStart, err error) {
 		return
 	}
 	m.metrics.countColdStart(fn, start, true)
-	if fn.loadFailure.problem == nil {
+	if fn.loadFailure.problem == nil && fn.replaces == nil {
 		m.config.Log.Warn("a function's code did not load", "function", fn.key.String(), "error", err, "see", fn.logsCommand())
 	}
 	fn.loadFailure.problem = problemOf(err, types.ReasonLoadFailed)
 	fn.loadFailure.fail(maxLoadBackoff)
-	m.status.functions.Review(fn.key)
+	m.reviewFunction(fn)
 }
 
 // retire takes an instance out of service. It is stopped once routers have returned its loans, so
@@ -250,7 +250,7 @@ func (m *Manager) ended(inst *instance, how error) {
 	}
 	if fn, end := inst.fn, problemOf(how, ""); end.Reason != "" && fn != nil && inst.revision == fn.revision {
 		fn.killed = end
-		m.status.functions.Review(fn.key)
+		m.reviewFunction(fn)
 	}
 	m.replace(inst, atOnce)
 }

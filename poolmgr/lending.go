@@ -100,7 +100,7 @@ func (m *Manager) neediest(fn *function) (neediest *router, unmet int) {
 	var least int
 	var since time.Time
 	for _, r := range m.routers {
-		want, held := r.wants[fn.object.UID], fn.held(r)
+		want, held := r.wants[fn.uid], fn.held(r)
 		if want.slots <= held {
 			continue
 		}
@@ -172,14 +172,14 @@ func (m *Manager) record(r *router, inst *instance, id lease.ID, slots int) *loa
 
 func (m *Manager) grant(r *router, inst *instance, slots int) *loan {
 	l := m.record(r, inst, m.newLeaseID(inst), slots)
-	fn := inst.fn.object
-	if want, wanted := r.wants[fn.UID]; wanted {
+	fn := inst.fn
+	if want, wanted := r.wants[fn.uid]; wanted {
 		want.served = l.granted
-		r.wants[fn.UID] = want
+		r.wants[fn.uid] = want
 	}
 	r.send(lease.Message{Grant: &lease.Grant{
-		Lease: l.id, Function: fn.UID, Instance: inst.Name(), Endpoint: inst.Endpoint(),
-		Slots: slots, Routers: len(m.routers), Once: fn.Spec.OnceOnly,
+		Lease: l.id, Function: fn.uid, Instance: inst.Name(), Endpoint: inst.Endpoint(),
+		Slots: slots, Routers: len(m.routers), Once: fn.object.Spec.OnceOnly,
 	}})
 	return l
 }

@@ -105,8 +105,8 @@ func (m *Manager) takeCensus() *census {
 		functions: map[mirror.Key]*functionCensus{}, pools: map[mirror.Key]poolCensus{},
 	}
 	for key, fn := range m.functions {
-		if fn.tally != (tally{}) {
-			c.functions[key] = &functionCensus{tally: fn.tally}
+		if *fn.tally != (tally{}) {
+			c.functions[key] = &functionCensus{tally: *fn.tally}
 		}
 	}
 	for inst := range m.instances {

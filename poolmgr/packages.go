@@ -3,7 +3,9 @@ package poolmgr
 import (
 	"crypto/sha256"
 	"fmt"
+	"reflect"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,6 +19,10 @@ type storedPackage struct {
 	object  *types.Package
 	digest  string
 	problem *mirror.Problem
+	// build is why the deployment, if there is one, is not yet made from the source. It is nil if it is, or there is no source.
+	build *mirror.Problem
+	// arrived is when this spec was first seen.
+	arrived time.Time
 }
 
 func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
@@ -25,16 +31,15 @@ func (m *Manager) applyPackage(key mirror.Key, pkg *types.Package) {
 	case pkg == nil:
 		delete(m.packages, key)
 	case old != nil && sameSpec(old.object, pkg):
-		if old.object = pkg; !pkg.Spec.Deployment.Empty() {
+		was := old.build
+		if old.object, old.build = pkg, buildProblem(pkg); reflect.DeepEqual(was, old.build) {
 			return
 		}
-		old.problem = packageProblem(pkg) // It tells how the build is going.
+		old.problem = packageProblem(pkg) // It may tell how the build is going.
 	default:
-		m.packages[key] = &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)}
+		m.packages[key] = &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg), build: buildProblem(pkg), arrived: time.Now()}
 	}
-	for fn := range m.byPackage[key] {
-		m.resolve(fn)
-	}
+	m.resolveAll(m.byPackage[key])
 }
 
 func packageProblem(pkg *types.Package) *mirror.Problem {
@@ -49,16 +54,21 @@ func packageProblem(pkg *types.Package) *mirror.Problem {
 		return nil
 	case !pkg.Spec.Deployment.Empty():
 		return problem(types.ReasonUnsupported, "package %q has its code in an image, which this version cannot pull; give it the files with --deploy")
-	case !pkg.Spec.Source.Empty():
+	case buildProblem(pkg) != nil:
 		return buildProblem(pkg)
 	}
 	return problem(types.ReasonNoDeployment, "package %q has no code; give it some with --code, --deploy or --src")
 }
 
-// buildProblem is why a package that has only source has nothing to run.
+// buildProblem is why a package's source has not been built, or nil.
 func buildProblem(pkg *types.Package) *mirror.Problem {
+	if pkg.Spec.Source.Empty() {
+		return nil
+	}
 	reason, state := types.ReasonBuilding, "is being built"
 	switch build := buildstate.Condition(buildstate.Current(pkg)); build.Reason {
+	case "", types.ReasonAvailable:
+		return nil
 	case types.ReasonBuildFailed:
 		reason, state = build.Reason, "could not be built: "+build.Message
 	case types.ReasonBuildWaiting:
@@ -98,13 +108,18 @@ func (m *Manager) assessPackage(key mirror.Key) *mirror.Assessment[*types.Packag
 	}
 }
 
-func describeContent(pkg *types.Package) {
-	hash := ""
+// contentHash is empty if the content of the deployment is not known.
+func contentHash(pkg *types.Package) string {
 	if code := pkg.Spec.Deployment; len(code.Literal) > 0 {
-		hash = fmt.Sprintf("sha256:%x", sha256.Sum256(code.Literal))
+		return fmt.Sprintf("sha256:%x", sha256.Sum256(code.Literal))
 	} else if code.Checksum.Sum != "" {
-		hash = "sha256:" + strings.ToLower(code.Checksum.Sum)
+		return "sha256:" + strings.ToLower(code.Checksum.Sum)
 	}
+	return ""
+}
+
+func describeContent(pkg *types.Package) {
+	hash := contentHash(pkg)
 	if pkg.Generation > 1 && hash != pkg.Status.ContentHash {
 		pkg.Status.LastUpdateTimestamp = metav1.Now()
 	}

@@ -25,13 +25,14 @@ type pool struct {
 	// key is the environment's. It has no name, and env is nil, for a function that is an image.
 	key mirror.Key
 	env *types.Environment
-	// owner is nil for an environment's pool. A function's keeps no runtimes in stock.
+	// owner is nil for an environment's pool. A function's keeps no runtimes in stock. It has one if it
+	// needs runtimes that are tailored to it, or those of an environment that has since been changed.
 	owner   *function
 	digest  string
 	invalid *mirror.Problem
 	// configuration is the environment's. A function's pool has its owner's instead.
 	configuration configure.Configuration
-	// shape is the digest of a function's pool without its configuration.
+	// shape is the digest of a function's pool without its configuration. It is empty unless that is tailored.
 	shape string
 	// checked is set once the runner has said whether it can start the runtime.
 	checked bool
@@ -70,7 +71,7 @@ func (m *Manager) closePool(p *pool) {
 
 func (p *pool) template() runner.Template {
 	t := runner.Template{Environment: p.env, Digest: p.digest}
-	if p.owner != nil {
+	if p.shape != "" {
 		fn := *p.owner.object // Its variables are spelled out, so that the runner lets in no others.
 		fn.Spec.Env, fn.Spec.EnvFrom = p.owner.configuration.References, nil
 		t.Function = &fn
@@ -140,7 +141,11 @@ func (m *Manager) setFailure(p *pool, err error) {
 		return
 	}
 	if err == nil {
-		p.failure, p.retry = nil, backoff{}
+		if p.failure, p.retry = nil, (backoff{}); p.owner == nil {
+			for _, fn := range m.byEnvironment[p.key].UnsortedList() {
+				m.forgive(fn)
+			}
+		}
 	} else {
 		failure, longest := problemOf(err, types.ReasonRuntimeUnavailable), maxStartBackoff
 		if p.crowdedBy(failure) {
@@ -165,10 +170,10 @@ func (m *Manager) reviewUsers(p *pool) {
 	users := []*function{p.owner}
 	if p.owner == nil {
 		m.status.environments.Review(p.key)
-		users = m.byEnvironment[p.key].UnsortedList()
+		users = append(m.byEnvironment[p.key].UnsortedList(), m.trials.running...)
 	}
 	for _, fn := range users {
-		m.status.functions.Review(fn.key)
+		m.reviewFunction(fn)
 		m.serve(fn)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
@@ -58,13 +59,15 @@ type Config struct {
 //
 // All its state is under one lock, which is never held while waiting. Each event (a changed
 // resource, a message, an instance that started or ended, a tick) updates the state, calls serve
-// for the functions that it concerns, and ends in supply, which starts the runtimes that are lacking.
+// for the functions that it concerns, and ends by advancing trials and starting the runtimes that are lacking.
 type Manager struct {
 	config  Config
 	view    *mirror.View
 	status  reporters
 	metrics *metrics
-	tasks   sync.WaitGroup
+	// publisher stores and prunes versions.
+	publisher *mirror.Worklist
+	tasks     sync.WaitGroup
 
 	mu sync.Mutex
 	// life lasts while this manager is in charge of instances, and is nil before it first is.
@@ -79,7 +82,14 @@ type Manager struct {
 	packages  map[mirror.Key]*storedPackage
 	sources   *configure.Catalogue
 	functions map[mirror.Key]*function
-	byUID     map[k8stypes.UID]*function
+	// byUID has the functions, and those of their versions that are in use or have been called.
+	byUID    map[k8stypes.UID]*function
+	families resolver.Resolver
+	// The functions that versions and aliases belong to.
+	versionOwners map[k8stypes.UID]mirror.Key
+	aliasOwners   map[mirror.Key]mirror.Key
+	pins          pins
+	trials        trials
 	// Functions by the names that they refer to, whether or not those exist.
 	byEnvironment, byPackage index[mirror.Key]
 	bySource                 index[configure.Source]
@@ -110,6 +120,9 @@ func New(config Config) *Manager {
 		packages:      map[mirror.Key]*storedPackage{},
 		functions:     map[mirror.Key]*function{},
 		byUID:         map[k8stypes.UID]*function{},
+		versionOwners: map[k8stypes.UID]mirror.Key{},
+		aliasOwners:   map[mirror.Key]mirror.Key{},
+		pins:          pins{counts: map[mirror.Key]int{}, by: map[referrer][]string{}},
 		sources:       configure.NewCatalogue(config.Key),
 		bySource:      index[configure.Source]{},
 		byEnvironment: index[mirror.Key]{},
@@ -121,9 +134,16 @@ func New(config Config) *Manager {
 		history:       traffic.NewHistory(time.Now()),
 	}
 	m.status, m.metrics = newReporters(m), newMetrics(m)
+	m.publisher = mirror.NewWorklist(config.Mirror, "store a function's versions", m.storeVersions)
 	mirror.Follow(m.view, func(key mirror.Key, env *types.Environment) { m.event(func() { m.applyEnvironment(key, env) }) })
 	mirror.Follow(m.view, func(key mirror.Key, pkg *types.Package) { m.event(func() { m.applyPackage(key, pkg) }) })
-	mirror.Follow(m.view, func(key mirror.Key, fn *types.Function) { m.event(func() { m.applyFunction(key, fn) }) })
+	m.families.Follow(m.view, func(key mirror.Key, before, after *resolver.Family, commit func()) {
+		m.event(func() {
+			commit()
+			m.applyFamily(key, before, after)
+		})
+	})
+	m.followAllReferrers()
 	followSources[*corev1.Secret](m)
 	followSources[*corev1.ConfigMap](m)
 	return m
@@ -151,8 +171,12 @@ func (m *Manager) Run(ctx context.Context, ready func()) error {
 // manage is in charge of instances until ctx ends. It begins with a call of first, under the lock.
 func (m *Manager) manage(ctx context.Context, first func()) {
 	m.status.start(ctx, &m.tasks)
+	m.tasks.Go(func() { m.publisher.Run(ctx) })
 	m.event(func() {
 		m.life, m.history = ctx, traffic.NewHistory(time.Now())
+		for _, fn := range m.functions {
+			m.replan(fn)
+		}
 		first()
 		for key, p := range m.pools {
 			m.status.environments.Review(key)
@@ -161,8 +185,11 @@ func (m *Manager) manage(ctx context.Context, first func()) {
 		for key := range m.packages {
 			m.status.packages.Review(key)
 		}
-		for _, fn := range m.functions {
-			m.resolve(fn)
+		for key := range m.families.Functions() {
+			m.tendVersions(key)
+		}
+		for _, fn := range m.byUID {
+			m.serve(fn)
 		}
 		close(m.inOffice)
 	})
@@ -196,6 +223,7 @@ func (m *Manager) event(update func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	update()
+	m.advanceTrials()
 	m.supply()
 }
 

@@ -4,65 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"example.com/fission-bundle/internal/lease"
-	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/wire"
 )
-
-// Sync returns once the manager and every connected router act on a change. Routers confirm in the
-// order of their messages, so by then they have stopped using the instances that it retired.
-func (m *Manager) Sync(ctx context.Context, change mirror.Change) error {
-	if err := m.view.Await(ctx, change); err != nil {
-		return fmt.Errorf("the pool manager has not seen it: %w", err)
-	}
-	if err := m.awaitRouters(ctx); err != nil {
-		return err
-	}
-	var serial uint64
-	asked := map[*router]chan struct{}{}
-	m.event(func() {
-		m.serial++
-		serial = m.serial
-		for _, r := range m.routers {
-			if r.conn != nil {
-				asked[r] = make(chan struct{})
-				r.syncs[serial] = asked[r]
-				r.send(lease.Message{Sync: &lease.Sync{Serial: serial, Change: change}})
-			}
-		}
-	})
-	defer m.event(func() {
-		for r := range asked {
-			delete(r.syncs, serial)
-		}
-	})
-	for r, confirmed := range asked {
-		select {
-		case <-confirmed:
-		case <-ctx.Done():
-			return fmt.Errorf("router %s has not applied it: %w", r.id, ctx.Err())
-		}
-	}
-	return nil
-}
-
-// awaitRouters keeps a new leader from taking the routers that have not yet come over for absent.
-func (m *Manager) awaitRouters(ctx context.Context) error {
-	if err := m.awaitOffice(ctx); err != nil {
-		return err
-	}
-	m.mu.Lock()
-	gathered := m.gathered
-	m.mu.Unlock()
-	select {
-	case <-time.After(time.Until(gathered)):
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("the pool manager has only just taken over: %w", ctx.Err())
-	}
-}
 
 // Instances lists the instances that have started and have not been told to stop, oldest first.
 func (m *Manager) Instances(ctx context.Context, filter wire.InstanceFilter) ([]wire.Instance, error) {
@@ -84,8 +28,10 @@ func (m *Manager) Instances(ctx context.Context, filter wire.InstanceFilter) ([]
 		if at := inst.Endpoint(); at.Network == "tcp" {
 			item.Address = at.Address
 		}
-		if inst.fn != nil {
-			item.Function = inst.fn.key.Name
+		if fn := inst.fn; fn != nil {
+			if item.Function = fn.key.Name; fn.version != nil || fn.replaces == nil && inst.revision == fn.revision {
+				item.Version = m.servingVersion(fn)
+			}
 		}
 		if inst.state != stopping && passes(filter.Namespace, item.Namespace) &&
 			passes(filter.Environment, item.Environment) && passes(filter.Function, item.Function) {

@@ -65,115 +65,79 @@ func (m *Manager) reviseEnvironment(key mirror.Key, env *types.Environment) {
 	} else {
 		m.metrics.forgetEnvironment(key)
 	}
-	for fn := range m.byEnvironment[key] {
-		m.resolve(fn)
-	}
+	m.resolveAll(m.byEnvironment[key])
 }
 
 func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 	m.status.functions.Review(key)
 	fn := m.functions[key]
-	if fn != nil {
-		if object != nil && sameSpec(fn.object, object) {
-			fn.object = object
-			return
+	if fn != nil && object != nil && sameSpec(fn.stored, object) {
+		if fn.stored = object; fn.object != nil && fn.object == fn.wanted.object { // It may have new labels.
+			fn.object, fn.wanted.object = object, object
 		}
-		m.byEnvironment.remove(fn.environmentKey(), fn)
-		m.byPackage.remove(fn.packageKey(), fn)
-		for _, use := range configure.FunctionUses(fn.object) {
-			m.bySource.remove(use.Source, fn)
-		}
-		if object == nil || object.UID != fn.object.UID {
-			m.forget(fn)
-			fn = nil
-		}
+		return
+	}
+	if fn != nil && (object == nil || object.UID != fn.uid) {
+		delete(m.functions, key)
+		m.history.Forget(fn.uid)
+		m.forget(fn)
+		fn = nil
 	}
 	if object == nil {
 		return
 	}
 	if fn == nil {
-		fn = &function{key: key}
+		fn = &function{key: key, uid: object.UID, tally: &tally{}}
 		m.functions[key], m.byUID[object.UID] = fn, fn
-	} else if old := &fn.object.Spec; old.SlotsPerInstance() != object.Spec.SlotsPerInstance() || old.Executor() != object.Spec.Executor() {
-		for _, inst := range fn.instances {
-			inst.recallLoans() // They are lent again in their new size.
-		}
 	}
 	// The edit may be the cure, as a longer time limit is.
-	fn.object, fn.invalid, fn.loadFailure = object, mirror.Invalid(object), loadFailure{}
-	m.byEnvironment.add(fn.environmentKey(), fn)
-	m.byPackage.add(fn.packageKey(), fn)
-	for _, use := range configure.FunctionUses(object) {
-		m.bySource.add(use.Source, fn)
-	}
+	fn.stored, fn.loadFailure, fn.refusals = object, loadFailure{}, nil
 	m.resolve(fn)
 }
 
-// forget drains the instances of a function that has been deleted.
-func (m *Manager) forget(fn *function) {
-	delete(m.functions, fn.key)
-	delete(m.byUID, fn.object.UID)
-	m.history.Forget(fn.object.UID)
-	m.active.Delete(fn)
-	m.hungry.Delete(fn)
-	fn.deleted = true
-	m.drawFrom(fn, nil)
-	for len(fn.instances) > 0 {
-		m.retire(fn.instances[0], gracefully)
-	}
-}
-
-// resolve works out what a function should run now, and drains the instances that run anything else.
-func (m *Manager) resolve(fn *function) {
-	m.status.functions.Review(fn.key)
-	fn.environment, fn.code = m.pools[fn.environmentKey()], m.packages[fn.packageKey()]
-	m.configure(fn)
-	m.drawFrom(fn, m.poolFor(fn))
-	if revision := revisionOf(fn); revision != fn.revision {
-		fn.revision, fn.loadFailure, fn.crashes, fn.killed = revision, loadFailure{}, backoff{}, nil
-		for len(fn.instances) > 0 {
-			m.retire(fn.instances[0], gracefully)
+// reindex files a function under all that its stored spec, and the one that serves, refer to.
+func (m *Manager) reindex(fn *function) {
+	for _, object := range fn.indexed {
+		m.byEnvironment.remove(environmentKey(object), fn)
+		m.byPackage.remove(packageKey(object), fn)
+		for _, use := range configure.FunctionUses(object) {
+			m.bySource.remove(use.Source, fn)
 		}
 	}
-	for len(fn.instances) > max(fn.object.Spec.MaxInstances(), 0) {
-		m.retire(fn.instances[len(fn.instances)-1], gracefully)
+	if fn.indexed = nil; fn.deleted {
+		return
 	}
-	m.serve(fn)
+	if fn.indexed = append(fn.indexed, fn.stored); fn.release != nil && fn.release.object != fn.stored {
+		fn.indexed = append(fn.indexed, fn.release.object)
+	}
+	for _, object := range fn.indexed {
+		m.byEnvironment.add(environmentKey(object), fn)
+		m.byPackage.add(packageKey(object), fn)
+		for _, use := range configure.FunctionUses(object) {
+			m.bySource.add(use.Source, fn)
+		}
+	}
 }
 
-// poolFor returns the pool that a function's runtimes should come from, or nil if it has a problem.
-func (m *Manager) poolFor(fn *function) *pool {
-	if fn.problem() != nil {
-		return nil
-	}
-	var env *types.Environment
-	if !fn.isImage() {
-		env = fn.environment.env
-	}
-	if !m.config.Runner.Tailors(fn.object, env) {
-		return fn.environment
-	}
-	shape := tailoredDigest(fn)
-	digest := configured(shape, fn.configuration) // The runtimes may be started with its variables.
-	if fn.pool != nil && fn.pool.digest == digest {
-		return fn.pool
-	}
-	own := newPool(mirror.Key{Namespace: fn.key.Namespace}, digest)
-	if own.shape = shape; fn.pool != nil && fn.pool.shape == shape {
-		own.proven = fn.pool.proven // So requests wait for the room that the old instances leave.
-	}
-	if own.owner = fn; !fn.isImage() {
-		own.key, own.env = fn.environment.key, fn.environment.env
-	}
-	return own
+// forget drains the instances of a function or a version that is gone.
+func (m *Manager) forget(fn *function) {
+	delete(m.byUID, fn.uid)
+	m.endTrial(fn)
+	m.disband(fn)
+	m.reindex(fn)
 }
 
-// drawFrom changes a function's pool. One that was its own is closed.
-func (m *Manager) drawFrom(fn *function, p *pool) {
-	if old := fn.pool; old != nil && old != p && old.owner != nil {
-		m.closePool(old)
-	}
-	if fn.pool = p; p != nil && p.owner != nil {
-		m.check(p)
+func (m *Manager) disband(fn *function) {
+	fn.deleted = true
+	m.active.Delete(fn)
+	m.hungry.Delete(fn)
+	m.drawFrom(fn, nil)
+	m.drain(fn)
+}
+
+// resolveAll takes a copy of the set, which resolving changes.
+func (m *Manager) resolveAll(functions sets.Set[*function]) {
+	for _, fn := range functions.UnsortedList() {
+		m.resolve(fn)
 	}
 }

@@ -6,20 +6,25 @@ import (
 	"fmt"
 
 	"example.com/fission-bundle/internal/configure"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/types"
 )
 
+// versionMark comes before the name of a version in the revisions of its instances.
+const versionMark = "@"
+
 // revisionOf is a digest of all that an instance runs. A change that leaves it the same restarts
 // nothing. The prefix is the version of this recipe.
-func revisionOf(fn *function) string {
-	if fn.pool == nil {
-		return ""
+func revisionOf(p *plan, version *resolver.Version) string {
+	spec, content := &p.object.Spec, ""
+	if !p.isImage() {
+		content = p.code.digest
 	}
-	spec, content := &fn.object.Spec, ""
-	if !fn.isImage() {
-		content = fn.code.digest
+	revision := "r1-" + configured(digest(p.poolDigest(), content, spec.Package.FunctionName, spec.OnceOnly), p.configuration)[:16]
+	if version != nil {
+		revision += versionMark + version.Name
 	}
-	return "r1-" + configured(digest(fn.pool.digest, content, spec.Package.FunctionName, spec.OnceOnly), fn.configuration)[:16]
+	return revision
 }
 
 // runtimeDigest covers what makes one warm runtime as good as another.
@@ -28,14 +33,23 @@ func runtimeDigest(env *types.Environment, configuration configure.Configuration
 	return configured(digest(env.UID, spec.Version, spec.Runtime, spec.Resources, spec.KeepArchive, spec.ImagePullSecret, spec.GracePeriod()), configuration)
 }
 
+// runtimePart is the part of an environment's spec that runtimeDigest covers.
+func runtimePart(env *types.Environment) *types.EnvironmentSpec {
+	spec := &env.Spec
+	return &types.EnvironmentSpec{
+		Version: spec.Version, Runtime: spec.Runtime, Resources: spec.Resources, KeepArchive: spec.KeepArchive,
+		ImagePullSecret: spec.ImagePullSecret, TerminationGracePeriod: spec.TerminationGracePeriod,
+	}
+}
+
 // tailoredDigest is runtimeDigest for a function whose runtimes are started for it alone, but for
 // its configuration.
-func tailoredDigest(fn *function) string {
-	spec := &fn.object.Spec
-	if fn.isImage() {
-		return digest(fn.object.UID, spec.Resources, spec.PodSpec)
+func tailoredDigest(p *plan) string {
+	spec := &p.object.Spec
+	if p.isImage() {
+		return digest(p.object.UID, spec.Resources, spec.PodSpec)
 	}
-	return digest(fn.object.UID, spec.Resources, spec.PodSpec, fn.environment.digest)
+	return digest(p.object.UID, spec.Resources, spec.PodSpec, p.environment.digest)
 }
 
 // configured adds files and variables to a digest, if there are any.

@@ -178,7 +178,7 @@ func (m *Manager) setWant(r *router, message *lease.Want) {
 	} else {
 		delete(r.wants, message.Function)
 	}
-	if fn := m.byUID[message.Function]; fn != nil {
+	if fn := m.lessor(message.Function); fn != nil {
 		if message.Trace != nil {
 			fn.cause = message.Trace
 		}

@@ -35,9 +35,10 @@ func (c *call) asksForQueue() (bool, error) {
 }
 
 // enqueue stores the request as the function would have got it now, and answers 202.
-func (r *Router) enqueue(c *call, fn *types.Function) {
+func (r *Router) enqueue(c *call, fn *types.Function, ref *types.FunctionReference) {
+	callee := types.FunctionReference{Name: fn.Name, Alias: ref.Alias, Version: ref.Version} // An alias is followed at each attempt.
 	queued := async.Call{
-		ID: async.NewID(), Namespace: fn.Namespace, Function: types.FunctionReference{Name: fn.Name}, Generation: fn.Generation,
+		ID: async.NewID(), Namespace: fn.Namespace, Function: callee, Generation: fn.Generation,
 		Origin: async.OriginRequest, Method: c.r.Method, Target: c.functionPath + c.query, Header: r.outbound(c, fn).Header(),
 	}
 	maps.DeleteFunc(queued.Header, func(name string, _ []string) bool { return !outlastsQueue(name) })

@@ -25,18 +25,19 @@ const (
 
 // invoke takes a call to the function that a reference resolves to.
 func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference) {
-	fn, problem := r.resolver.Resolve(namespace, ref)
+	target, problem := r.resolver.Resolve(namespace, ref)
 	if problem != nil {
 		r.turnAway(c, http.StatusNotFound, reasonNoFunction, problem.Message)
 		return
 	}
+	fn := target.Function
 	r.openAccount(c, fn)
 	defer c.settle()
 	if queued, err := c.asksForQueue(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "invalid_request", err.Error())
 		return
 	} else if queued {
-		r.enqueue(c, fn)
+		r.enqueue(c, fn, ref)
 		return
 	}
 	request := r.outbound(c, fn)
@@ -48,7 +49,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 	// Only a request that certainly did not reach the function goes to another instance.
 	result, isProcess := proxy.Result{Outcome: proxy.Unreached}, false
 	for stillborn := 0; result.Outcome == proxy.Unreached && stillborn < maxStillborn; {
-		err := r.bank.Use(c.r.Context(), fn, func(instance *proxy.Backend) string {
+		err := r.bank.Use(c.r.Context(), target.Lessor, &fn.Spec, func(instance *proxy.Backend) string {
 			if instance.Reloadable() && isLoadEndpoint(c.functionPath) {
 				c.fail(http.StatusNotFound, "router", reasonNoRoute, "the function's runtime keeps "+c.functionPath+" for itself; use another path")
 				result = proxy.Result{Outcome: proxy.Answered}
@@ -112,7 +113,7 @@ func (r *Router) reportNoSlot(c *call, fn *types.Function, err error) {
 		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(
 			"no instance of function %q came free within %v; %s", fn.Name, fn.Spec.Timeout()+fn.Spec.LoadTimeout(), remedy))
 	case errors.Is(err, slots.ErrDeleted):
-		c.fail(http.StatusNotFound, "router", reasonNoFunction, fmt.Sprintf("function %q has been deleted", fn.Name))
+		c.fail(http.StatusNotFound, "router", reasonNoFunction, fmt.Sprintf("function %q, or the version of it that was called, has been deleted", fn.Name))
 	default: // Only a caller that half-closed reads this.
 		c.fail(traffic.StatusCallerLeft, "router", "client_disconnect", "the caller left while the request was waiting")
 	}

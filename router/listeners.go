@@ -121,7 +121,11 @@ func cutSegment(path string) (segment, rest string) {
 	return segment, path[len(segment):]
 }
 
+// parseReference reads NAME, NAME:ALIAS or NAME:VERSION.
 func parseReference(segment string) types.FunctionReference {
-	name, alias, _ := strings.Cut(segment, ":")
-	return types.FunctionReference{Name: name, Alias: alias}
+	name, qualifier, _ := strings.Cut(segment, ":")
+	if types.IsVersionName(name, qualifier) {
+		return types.FunctionReference{Name: name, Version: qualifier}
+	}
+	return types.FunctionReference{Name: name, Alias: qualifier}
 }

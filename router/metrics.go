@@ -67,7 +67,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		}
 		calls, seconds, within := meter.Latencies()
 		out <- prometheus.MustNewConstHistogram(m.duration, calls, seconds, within, namespace, name)
-		waiting, inFlight := m.router.bank.Load(meter.UID)
+		waiting, inFlight := m.router.load(meter.Name)
 		out <- prometheus.MustNewConstMetric(m.waiting, prometheus.GaugeValue, float64(waiting), namespace, name)
 		out <- prometheus.MustNewConstMetric(m.inFlight, prometheus.GaugeValue, float64(inFlight), namespace, name)
 	}

@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/lease"
@@ -79,23 +81,50 @@ func New(config Config) *Router {
 	r.bank = slots.NewBank(rand.Text()[:12], config.QueueDepth, &r.meters, config.Tracer)
 	r.metrics = newMetrics(r)
 	r.triggers = newTriggers(config.Mirror, &r.resolver, config.Ingresses)
-	mirror.Follow(r.view, r.applyFunction)
+	r.resolver.Follow(r.view, r.applyFamily)
 	mirror.Follow(r.view, r.triggers.apply)
 	return r
 }
 
-func (r *Router) applyFunction(key mirror.Key, fn *types.Function) {
-	if fn != nil {
-		r.bank.Open(fn.UID)
+// applyFamily keeps a queue open for each function and version that a call can resolve to.
+func (r *Router) applyFamily(key mirror.Key, before, after *resolver.Family, commit func()) {
+	had, has := lessorsOf(before), lessorsOf(after)
+	for _, uid := range has {
+		r.bank.Open(uid)
 	}
-	old := r.resolver.Set(key, fn)
-	if old != nil && (fn == nil || fn.UID != old.UID) {
-		r.bank.Forget(old.UID)
+	commit()
+	for _, uid := range had {
+		if !slices.Contains(has, uid) {
+			r.bank.Forget(uid)
+		}
+	}
+	if old := before.Function; old != nil && !slices.Contains(has, old.UID) {
 		r.meters.Forget(old)
 	}
-	if old == nil || fn == nil {
+	if !slices.Equal(had, has) || !slices.Equal(before.Aliases, after.Aliases) {
 		r.triggers.reviewCallersOf(key)
 	}
+}
+
+func lessorsOf(family *resolver.Family) (uids []k8stypes.UID) {
+	if family.Function != nil {
+		uids = append(uids, family.Function.UID)
+	}
+	for _, version := range family.Versions {
+		if family.Owns(version) {
+			uids = append(uids, version.UID)
+		}
+	}
+	return uids
+}
+
+// load is how many calls to a function, or its versions, wait for a slot, and how many have one.
+func (r *Router) load(function k8stypes.NamespacedName) (waiting, inFlight int) {
+	for _, uid := range lessorsOf(r.resolver.Family(mirror.Key(function))) {
+		queued, running := r.bank.Load(uid)
+		waiting, inFlight = waiting+queued, inFlight+running
+	}
+	return waiting, inFlight
 }
 
 // isCurrent reports whether a function has not been deleted, or made again under its name.

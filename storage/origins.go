@@ -20,9 +20,9 @@ func (o *origins) has(grant depot.Grant) bool {
 
 func (o *origins) add(id, origin string) { o.known.Store(originKey(id, origin), nil) }
 
-// trust is for a package from before this process, whose URL may since have changed or gone.
-func (o *origins) trust(pkg *types.Package) {
-	for _, archive := range []types.Archive{pkg.Spec.Source, pkg.Spec.Deployment} {
+// trust is for a package or a version from before this process, whose URL may since have changed or gone.
+func (o *origins) trust(code *types.PackageSpec) {
+	for _, archive := range []types.Archive{code.Source, code.Deployment} {
 		if id, origin, err := depot.Locate(archive); err == nil && id != "" && origin != "" {
 			o.add(id, origin)
 		}

@@ -26,8 +26,19 @@ func (s *Storage) references(ctx context.Context) (map[string][]string, error) {
 			return nil, fmt.Errorf("cannot tell which archives are in use: %w", err)
 		}
 		for _, pkg := range packages.Items {
-			for _, id := range archivesOf(pkg) {
+			for _, id := range archivesOf(&pkg.Spec) {
 				users[id] = append(users[id], "package "+pkg.Namespace+"/"+pkg.Name)
+			}
+		}
+		versions, err := s.config.Client.FunctionVersions(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("cannot tell which archives are in use: %w", err)
+		}
+		for _, version := range versions.Items {
+			if code := version.Spec.Package; code != nil {
+				for _, id := range archivesOf(code) {
+					users[id] = append(users[id], "version "+version.Namespace+"/"+version.Name)
+				}
 			}
 		}
 	}
@@ -35,8 +46,8 @@ func (s *Storage) references(ctx context.Context) (map[string][]string, error) {
 }
 
 // archivesOf returns every ID that a package names, be the package valid or not.
-func archivesOf(pkg *types.Package) (ids []string) {
-	for _, archive := range []types.Archive{pkg.Spec.Source, pkg.Spec.Deployment} {
+func archivesOf(code *types.PackageSpec) (ids []string) {
+	for _, archive := range []types.Archive{code.Source, code.Deployment} {
 		stored, _ := depot.IDIn(archive.URL)
 		for _, id := range []string{stored, strings.ToLower(archive.Checksum.Sum)} {
 			if archive.URL != "" && id != "" && !slices.Contains(ids, id) {

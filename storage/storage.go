@@ -74,14 +74,22 @@ func New(config Config) (*Storage, error) {
 	config.Shelf = meter(config.Shelf, operations, config.Metrics)
 	s := &Storage{config: config, operations: operations, ledger: newLedger(), downloads: newDownloads(), view: config.Mirror.View()}
 	mirror.Follow(s.view, func(_ mirror.Key, pkg *types.Package) {
-		if pkg == nil {
-			return
+		if pkg != nil {
+			s.noteUse(&pkg.Spec)
 		}
-		if s.ledger.touch(archivesOf(pkg)...); !s.caughtUp.Load() {
-			s.origins.trust(pkg)
+	})
+	mirror.Follow(s.view, func(_ mirror.Key, version *types.FunctionVersion) {
+		if version != nil && version.Spec.Package != nil {
+			s.noteUse(version.Spec.Package)
 		}
 	})
 	return s, nil
+}
+
+func (s *Storage) noteUse(code *types.PackageSpec) {
+	if s.ledger.touch(archivesOf(code)...); !s.caughtUp.Load() {
+		s.origins.trust(code)
+	}
 }
 
 // Run prunes archives until ctx ends, and then ends the downloads from outside URLs. It calls ready once it

@@ -80,7 +80,7 @@ type Serving struct {
 	// Version names a FunctionVersion.
 	Version  string `json:"version,omitempty"`
 	Revision string `json:"revision,omitempty"`
-	// Environment is the spec that its environment had, which serves on if a later one does not work.
+	// Environment is how its environment started runtimes, which serves on if a later way does not work.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +kubebuilder:validation:Type=object

@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -32,9 +34,9 @@ type FunctionVersion struct {
 // FunctionVersionSpec is all that a version keeps. The environment, secrets and config maps that the
 // snapshot names are not part of it: a version runs with them as they are now.
 type FunctionVersionSpec struct {
-	FunctionName       string `json:"functionName"`
-	FunctionUID        string `json:"functionUID,omitempty"`
-	FunctionGeneration int64  `json:"functionGeneration,omitempty"`
+	FunctionName       string       `json:"functionName"`
+	FunctionUID        k8stypes.UID `json:"functionUID,omitempty"`
+	FunctionGeneration int64        `json:"functionGeneration,omitempty"`
 	// Sequence counts a function's versions from 1.
 	Sequence int64        `json:"sequence"`
 	Snapshot FunctionSpec `json:"snapshot"`
@@ -79,6 +81,14 @@ func (v *FunctionVersion) Validate() field.ErrorList {
 	}
 	c.digest(spec.Child("packageDigest"), v.Spec.PackageDigest)
 	return c.errs
+}
+
+// ValidateUpdate refuses any change to the spec.
+func (v *FunctionVersion) ValidateUpdate(old *FunctionVersion) field.ErrorList {
+	if equality.Semantic.DeepEqual(v.Spec, old.Spec) {
+		return nil
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath("spec"), "a version cannot be changed; update the function, which makes a new one")}
 }
 
 // version accepts the empty string too.

@@ -56,14 +56,14 @@ func New(config Config) *Role {
 		config: config, view: config.Mirror.View(), meters: delivery.QueueMeters(config.Metrics),
 		lanes: map[async.Function]bool{}, metered: map[mirror.Key]*delivery.Meter{},
 	}
-	mirror.Follow(r.view, r.applyFunction)
+	r.functions.Follow(r.view, r.applyFamily)
 	return r
 }
 
-func (r *Role) applyFunction(key mirror.Key, fn *types.Function) {
+func (r *Role) applyFamily(key mirror.Key, _, after *resolver.Family, commit func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.functions.Set(key, fn); fn == nil {
+	if commit(); after.Function == nil {
 		r.meters.Close(key)
 		delete(r.metered, key)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/delivery"
-	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/types"
 )
 
@@ -43,21 +43,19 @@ func valueOr[T any](given *T, otherwise T) T {
 	return *given
 }
 
-// policyFor believes only the store that a function is gone, or is older than the router knew it to be.
+// policyFor believes only the store that what was called is gone, or is older than the router knew it to be.
 func (r *Role) policyFor(ctx context.Context, call *async.Call) (policy, error) {
-	fn, problem := r.functions.Resolve(call.Namespace, &call.Function)
-	if problem != nil && problem.Reason != types.ReasonFunctionNotFound {
-		return policy{missing: errors.New(problem.Message)}, nil
-	}
-	if problem != nil || fn.Generation < call.Generation {
-		var err error
-		if fn, err = mirror.Stored(ctx, r.config.Client.Functions(call.Namespace), call.Function.Name); err != nil {
+	target, problem := r.functions.Resolve(call.Namespace, &call.Function)
+	if problem != nil || target.Version == "" && target.Generation < call.Generation {
+		stored, err := resolver.Stored(ctx, r.config.Client, call.Namespace, &call.Function)
+		if err != nil {
 			return policy{}, fmt.Errorf("cannot read the function: %w", err)
-		} else if fn == nil {
-			return policy{missing: fmt.Errorf("function %q does not exist in namespace %q", call.Function.Name, call.Namespace)}, nil
+		}
+		if target, problem = stored.Resolve(call.Namespace, &call.Function); problem != nil {
+			return policy{missing: errors.New(problem.Message)}, nil
 		}
 	}
-	return policyOf(fn.Spec.Invocation), nil
+	return policyOf(target.Spec.Invocation), nil
 }
 
 // pause is what is left of a wait for a retry. It ends early for a call that expires.

@@ -37,6 +37,9 @@ func New(c *client.Client, log *slog.Logger, namespaces ...string) *Mirror {
 	return &Mirror{client: c, log: log, namespaces: namespaces, feeds: map[string][]*Feed{}}
 }
 
+// Client is what it reads through, for a role that writes too.
+func (m *Mirror) Client() *client.Client { return m.client }
+
 // Run follows the store until ctx ends. Every call of Follow must come before it.
 func (m *Mirror) Run(ctx context.Context) error {
 	var running sync.WaitGroup

@@ -3,14 +3,10 @@ package mirror
 import (
 	"context"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/workqueue"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/types"
@@ -28,64 +24,23 @@ type Assessment[T types.Resource] struct {
 // Reporter writes the statuses of one kind in the background, so that no request waits for the
 // store. It writes only what differs.
 type Reporter[T types.Resource] struct {
-	mirror *Mirror
+	list   *Worklist
 	assess func(Key) *Assessment[T]
-
-	mu    sync.Mutex
-	queue workqueue.TypedRateLimitingInterface[Key] // Nil outside Run, since it has a goroutine.
-	early sets.Set[Key]
 }
 
 // NewReporter returns a reporter that asks assess what to write. It returns nil for "nothing now".
 func NewReporter[T types.Resource](m *Mirror, assess func(Key) *Assessment[T]) *Reporter[T] {
-	return &Reporter[T]{mirror: m, assess: assess, early: sets.New[Key]()}
+	r := &Reporter[T]{assess: assess}
+	r.list = NewWorklist(m, "write a status", r.report)
+	return r
 }
 
 // Review has an object assessed soon. A role calls it for each state that it applies, the results
 // of its own writes included, and whenever its opinion may have changed.
-func (r *Reporter[T]) Review(key Key) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.queue == nil {
-		r.early.Insert(key)
-		return
-	}
-	r.queue.Add(key)
-}
+func (r *Reporter[T]) Review(key Key) { r.list.Add(key) }
 
 // Run writes statuses until ctx ends. It may then be called again.
-func (r *Reporter[T]) Run(ctx context.Context) {
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[Key]())
-	context.AfterFunc(ctx, queue.ShutDown)
-	r.mu.Lock()
-	for key := range r.early {
-		queue.Add(key)
-	}
-	r.queue, r.early = queue, sets.New[Key]()
-	r.mu.Unlock()
-	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.queue = nil
-	}()
-
-	for {
-		key, _ := queue.Get()
-		if ctx.Err() != nil {
-			return
-		}
-		// After a conflict, the newer state is on its way and brings a review of its own.
-		if err := r.report(ctx, key); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-			queue.Forget(key)
-		} else if ctx.Err() == nil {
-			if queue.NumRequeues(key) == 0 {
-				r.mirror.log.Warn("cannot write a status; retrying", "object", key.String(), "error", err)
-			}
-			queue.AddRateLimited(key)
-		}
-		queue.Done(key)
-	}
-}
+func (r *Reporter[T]) Run(ctx context.Context) { r.list.Run(ctx) }
 
 func (r *Reporter[T]) report(ctx context.Context, key Key) error {
 	assessment := r.assess(key)
@@ -109,7 +64,7 @@ func (r *Reporter[T]) report(ctx context.Context, key Key) error {
 	if equality.Semantic.DeepEqual(object, assessment.Object) {
 		return nil
 	}
-	_, err := client.Of[T](r.mirror.client, key.Namespace).UpdateStatus(ctx, object)
+	_, err := client.Of[T](r.list.mirror.client, key.Namespace).UpdateStatus(ctx, object)
 	return err
 }
 

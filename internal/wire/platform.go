@@ -23,9 +23,11 @@ type Instance struct {
 	Namespace   string `json:"namespace"`
 	Environment string `json:"environment"`
 	// Function and Revision are empty while the instance waits in the pool.
-	Function string        `json:"function,omitempty"`
-	Revision string        `json:"revision,omitempty"`
-	State    InstanceState `json:"state"`
+	Function string `json:"function,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	// Version is what it runs. It is empty while an update loads, and for the instances that one has replaced.
+	Version string        `json:"version,omitempty"`
+	State   InstanceState `json:"state"`
 	// PID is set for a process, and Address for a pod.
 	PID     int       `json:"pid,omitempty"`
 	Address string    `json:"address,omitempty"`

@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/fission-bundle/types"
 )
+
+// SyncAttempt is how long the apiserver lets the pool manager wait for one state of an object, which another writer may have replaced.
+const SyncAttempt = 2 * time.Second
 
 // stillLoading marks its error by text, since that is all that a REST reply keeps.
 const stillLoading = "is still loading its update"

@@ -88,15 +88,15 @@ func (b *Bank) Load(function k8stypes.UID) (waiting, inFlight int) {
 	return q.waiters.Len(), q.inFlight
 }
 
-// Use waits for a slot on an instance of the function, and holds it while call runs. If call
+// Use waits for a slot on an instance of a function or a version, and holds it while call runs. If call
 // returns a fault, that instance gets no more requests.
-func (b *Bank) Use(ctx context.Context, fn *types.Function, call func(*proxy.Backend) (fault string)) error {
-	entry, found := b.queues.Load(fn.UID)
+func (b *Bank) Use(ctx context.Context, lessor k8stypes.UID, spec *types.FunctionSpec, call func(*proxy.Backend) (fault string)) error {
+	entry, found := b.queues.Load(lessor)
 	if !found {
 		return ErrDeleted
 	}
 	q := entry.(*queue)
-	h, err := q.acquire(ctx, &fn.Spec)
+	h, err := q.acquire(ctx, spec)
 	if err != nil {
 		return err
 	}

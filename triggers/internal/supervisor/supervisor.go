@@ -82,7 +82,7 @@ func New[T Trigger](config Config[T]) *Supervisor[T] {
 	}
 	s.status = mirror.NewReporter(config.Mirror, s.assess)
 	mirror.Follow(s.view, s.apply)
-	mirror.Follow(s.view, s.applyFunction)
+	s.functions.Follow(s.view, s.applyFamily)
 	return s
 }
 
@@ -165,9 +165,9 @@ func (s *Supervisor[T]) apply(key mirror.Key, trigger T) {
 	}
 }
 
-func (s *Supervisor[T]) applyFunction(function mirror.Key, fn *types.Function) {
-	if old := s.functions.Set(function, fn); old != nil && fn != nil {
-		return
+func (s *Supervisor[T]) applyFamily(function mirror.Key, before, after *resolver.Family, commit func()) {
+	if commit(); before.Function != nil && after.Function != nil && before.Function != after.Function && before.Function.UID == after.Function.UID {
+		return // References lead where they did.
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

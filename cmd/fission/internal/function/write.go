@@ -118,22 +118,19 @@ func update(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	var pkg *types.Package
-	var later *launch
 	err = resource.Write(ctx, call, func(changes *resource.Changes) (err error) {
 		if pkg, err = nextPackage(ctx, changes, draft, code); err != nil {
 			return err
 		}
 		_, err = resource.Update(ctx, changes, call.Name(), func(fn *types.Function) error {
-			was := launchOf(fn)
+			environment := fn.Spec.Environment
 			if pkg != nil {
 				packages.Link(fn, pkg)
 				if !call.Flags.IsSet("env") && !call.Flags.IsSet("pkg") {
-					fn.Spec.Environment = was.environment // One written by hand may differ from its package's.
+					fn.Spec.Environment = environment // One written by hand may differ from its package's.
 				}
 			}
-			err := configure(call, settings, fn)
-			later = holdBack(call, fn, was, pkg)
-			return err
+			return configure(call, settings, fn)
 		})
 		return err
 	})
@@ -142,9 +139,6 @@ func update(ctx context.Context, call *command.Call) error {
 	}
 	if err != nil || pkg == nil {
 		return err
-	}
-	if later != nil {
-		return later.applyAfterBuild(ctx, call, pkg)
 	}
 	return packages.FollowBuild(ctx, call, pkg)
 }

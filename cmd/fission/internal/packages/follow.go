@@ -2,6 +2,7 @@ package packages
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	liveTimeout = 30 * time.Second
+	// serverPatience is how long the server may be away while a build is followed.
+	serverPatience = 30 * time.Second
 	// glanceInterval is how often time alone is given the chance to change what there is to say.
 	glanceInterval = time.Second
 )
@@ -69,10 +71,12 @@ func showBuild(ctx context.Context, call *command.Call, pkg *types.Package) erro
 }
 
 func awaitLive(ctx context.Context, call *command.Call, pkg *types.Package) error {
-	if _, err := call.Platform.AwaitLive(ctx, kinds.Of[*types.Package](), pkg.Namespace, pkg.Name, liveTimeout); err != nil {
-		return fmt.Errorf("the build of package %q is stored, not yet live: %w", pkg.Name, err)
+	kind := kinds.Of[*types.Package]()
+	if _, err := resource.AwaitLive(ctx, call, kind, pkg.Namespace, pkg.Name); err != nil {
+		return err
 	}
-	return nil
+	functions, err := resource.Dependents(ctx, call, kind, pkg.Namespace, pkg.Name)
+	return errors.Join(err, resource.Refusals(functions))
 }
 
 func announceBuild(ctx context.Context, call *command.Call, pkg *types.Package) {
@@ -112,7 +116,7 @@ func awaitBuild(ctx context.Context, call *command.Call, pkg *types.Package) err
 			return fmt.Errorf("the build goes on; follow it with: fission pkg follow %s", buildstate.Flags(pkg))
 		case err == nil:
 			heard = time.Now()
-		case time.Since(heard) > liveTimeout:
+		case time.Since(heard) > serverPatience:
 			return fmt.Errorf("lost sight of the build of package %q: %w", pkg.Name, err)
 		}
 		select {

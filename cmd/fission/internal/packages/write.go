@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/buildstate"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
@@ -54,12 +57,15 @@ type Revision struct {
 // Revise changes a package, and takes its functions along to a new environment. If that affects
 // more than one function, it takes --force.
 func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (*types.Package, error) {
-	others, err := resource.Select(ctx, changes.Call, func(fn *types.Function) bool {
-		return uses(revision.Package)(fn) && fn.Name != revision.Function
-	})
+	users, err := resource.Select(ctx, changes.Call, uses(revision.Package))
 	if err != nil {
 		return nil, err
 	}
+	others := slices.DeleteFunc(slices.Clone(users), func(fn *types.Function) bool { return fn.Name == revision.Function })
+	stays := func(fn *types.Function) bool {
+		return revision.Environment == "" || revision.Environment == fn.Spec.Environment.Name
+	}
+	following := slices.DeleteFunc(users, func(fn *types.Function) bool { return fn.Name != revision.Function && stays(fn) })
 	code := revision.Code
 	var hadSource bool
 	pkg, err := resource.Update(ctx, changes, revision.Package, func(pkg *types.Package) error {
@@ -68,13 +74,16 @@ func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (
 				"or make a separate package with 'fission pkg create' and move a function to it with 'fission fn update --pkg'",
 				pkg.Name, resource.Mention(others))
 		}
-		hadSource = !pkg.Spec.Source.Empty()
+		was := pkg.Spec.DeepCopy()
+		hadSource = !was.Source.Empty()
 		pkg.Spec.Environment.Name = cmp.Or(revision.Environment, pkg.Spec.Environment.Name)
 		if code.deployment != nil && code.source == nil { // The old source is not this code's, and a rebuild would bring it back.
 			pkg.Spec.Source, pkg.Spec.BuildCommand = types.Archive{}, ""
 			delete(pkg.Annotations, buildstate.BuiltFromAnnotation)
 		}
-		code.applyTo(&pkg.Spec)
+		if code.applyTo(&pkg.Spec); !equality.Semantic.DeepEqual(was, &pkg.Spec) {
+			wire.AwaitFunctions(pkg, following...)
+		}
 		return nil
 	})
 	if err != nil {
@@ -88,7 +97,7 @@ func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (
 		changes.Hintf("Package '%s' no longer has source, and runs the code as it was given.", pkg.Name)
 	}
 	for _, other := range others {
-		if revision.Environment == "" || revision.Environment == other.Spec.Environment.Name {
+		if stays(other) {
 			continue
 		}
 		_, err := resource.Update(ctx, changes, other.Name, func(fn *types.Function) error {

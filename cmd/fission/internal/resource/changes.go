@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ const (
 type Changes struct {
 	*command.Call
 	made []change
+	// stuck are the functions that an update concerns, and that had refused another before it.
+	stuck map[string]*types.Function
 }
 
 type change struct {
@@ -68,6 +71,10 @@ func Create[T types.Object](ctx context.Context, changes *Changes, object T) (T,
 
 // Update edits the stored object, and starts again from a fresh copy if another write comes between.
 func Update[T types.Object](ctx context.Context, changes *Changes, name string, edit func(T) error) (T, error) {
+	if err := changes.noteStuck(ctx, kinds.Of[T](), name); err != nil {
+		var none T
+		return none, err
+	}
 	before, after, err := rewrite(ctx, changes.Call, name, edit)
 	if err != nil {
 		return after, err
@@ -152,16 +159,46 @@ func (c *Changes) settle(ctx context.Context) error {
 	for _, made := range c.made {
 		fmt.Fprintln(c.Out, made.confirmation())
 	}
+	concerned := map[string]*types.Function{}
 	for _, made := range c.made {
 		object, err := AwaitLive(ctx, c.Call, made.kind, c.Namespace, made.name)
 		if err != nil {
 			return err
 		}
-		if live, ok := object.(types.Resource); ok {
+		if fn, isFunction := object.(*types.Function); isFunction && Refusal(fn) != nil {
+			concerned[fn.Name] = fn
+		} else if live, ok := object.(types.Resource); ok {
 			c.warnOfConditions(made.kind, live)
 		}
+		if made.verb != "updated" {
+			continue
+		}
+		functions, err := Dependents(ctx, c.Call, made.kind, c.Namespace, made.name)
+		if err != nil {
+			return err
+		}
+		for _, fn := range functions {
+			if before := c.stuck[fn.Name]; before == nil || missedChange(before, fn) {
+				concerned[fn.Name] = fn
+			}
+		}
 	}
-	return nil
+	return Refusals(slices.SortedFunc(maps.Values(concerned), func(a, b *types.Function) int { return strings.Compare(a.Name, b.Name) }))
+}
+
+// noteStuck keeps an update of what many functions share from being blamed for one that was stuck before.
+func (c *Changes) noteStuck(ctx context.Context, kind kinds.Kind, name string) error {
+	if kind.Name == "Package" {
+		return nil
+	}
+	functions, err := Dependents(ctx, c.Call, kind, c.Namespace, name)
+	c.stuck = map[string]*types.Function{}
+	for _, fn := range functions {
+		if Refusal(fn) != nil {
+			c.stuck[fn.Name] = fn
+		}
+	}
+	return err
 }
 
 func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
@@ -171,11 +208,15 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 			if failing && !c.tellsOfBuild(condition.Reason) {
 				c.Warnf("%s %q is not ready: %s", kind.Noun, object.GetName(), condition.Message)
 			}
-		case types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady,
+		case types.ConditionUpToDate:
+			if fn := object.(*types.Function); fn.Status.Revision != fn.Status.Serving.Revision && !c.Flags.Bool("wait") && fn.Status.Serving.Revision != "" {
+				c.Warnf("function %q: %s", fn.Name, condition.Message)
+			}
+		case types.ConditionResolved, types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady,
 			types.ConditionScheduled, types.ConditionBindingReady, types.ConditionSubscribed:
 			// Ready has the news.
 		default:
-			if failing != (condition.Type == types.ConditionFieldsIgnored) { // That one warns by being true.
+			if failing != (condition.Type == types.ConditionFieldsIgnored || condition.Type == types.ConditionEnvDrift) { // Those warn by being true.
 				c.Warnf("%s %q: %s", kind.Noun, object.GetName(), condition.Message)
 			}
 		}

@@ -2,6 +2,7 @@ package resource
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -39,32 +40,65 @@ func AwaitLive(ctx context.Context, call *command.Call, kind kinds.Kind, namespa
 	}
 }
 
-// Dependents lists the functions of a namespace that are, or refer to, an object.
+// Dependents lists the functions of a namespace that refer to an object.
 func Dependents(ctx context.Context, call *command.Call, kind kinds.Kind, namespace, name string) ([]*types.Function, error) {
 	if !slices.Contains([]string{"Package", "Environment", "Secret", "ConfigMap"}, kind.Name) {
 		return nil, nil
 	}
 	list, err := client.Of[*types.Function](call.Resources, namespace).List(ctx, metav1.ListOptions{})
-	return slices.DeleteFunc(list.Items, func(fn *types.Function) bool { return !refersTo(fn, kind, name) }), err
+	if err != nil {
+		return nil, err
+	}
+	keep := func(fn *types.Function) bool { return fn.Spec.Environment.Name == name }
+	if kind.Name == "Package" {
+		keep = func(fn *types.Function) bool { return fn.Spec.Package.PackageRef.Name == name }
+	} else if kind.Native() {
+		if keep, err = usersOf(ctx, call, configure.Source{Secret: kind.Name == "Secret", Namespace: namespace, Name: name}); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(list.Items, func(fn *types.Function) bool { return !keep(fn) }), nil
 }
 
-func refersTo(fn *types.Function, kind kinds.Kind, name string) bool {
-	switch kind.Name {
-	case "Package":
-		return fn.Spec.Package.PackageRef.Name == name
-	case "Environment":
-		return fn.Spec.Environment.Name == name
+// usersOf returns the test of whether a function uses a secret or a config map, itself or through its environment.
+func usersOf(ctx context.Context, call *command.Call, source configure.Source) (func(*types.Function) bool, error) {
+	isSource := func(use configure.Use) bool { return use.Source == source }
+	environments, err := call.Resources.Environments(source.Namespace).List(ctx, metav1.ListOptions{})
+	inherits := map[string]bool{}
+	for _, env := range environments.Items {
+		inherits[env.Name] = slices.ContainsFunc(configure.EnvironmentUses(env), isSource)
 	}
-	source := configure.Source{Secret: kind.Name == "Secret", Namespace: fn.Namespace, Name: name}
-	return slices.ContainsFunc(configure.FunctionUses(fn), func(use configure.Use) bool { return use.Source == source })
+	return func(fn *types.Function) bool {
+		return inherits[fn.Spec.Environment.Name] || slices.ContainsFunc(configure.FunctionUses(fn), isSource)
+	}, err
 }
 
 // Refusal is why a function's stored spec has not gone live, with the runtime's own words. It is nil if
-// it has, or still may.
+// it has, or still may, and if all that is amiss is a build.
 func Refusal(fn *types.Function) error {
 	condition := meta.FindStatusCondition(fn.Status.Conditions, types.ConditionUpToDate)
-	if condition == nil || condition.Status != metav1.ConditionFalse {
+	if condition == nil || condition.Status != metav1.ConditionFalse ||
+		condition.Reason == types.ReasonBuildFailed && fn.Status.Revision == fn.Status.Serving.Revision {
 		return nil
 	}
 	return fmt.Errorf("function %q: %s", fn.Name, condition.Message)
+}
+
+// Refusals joins those of several functions, which are often alike.
+func Refusals(functions []*types.Function) error {
+	const most = 3
+	refused := slices.DeleteFunc(slices.Clone(functions), func(fn *types.Function) bool { return Refusal(fn) == nil })
+	var failures []error
+	for _, fn := range refused[:min(most, len(refused))] {
+		failures = append(failures, Refusal(fn))
+	}
+	if len(refused) > most {
+		failures = append(failures, fmt.Errorf("it has not gone live for %s either; see: fission fn describe", Mention(refused[most:])))
+	}
+	return errors.Join(failures...)
+}
+
+// missedChange reports whether a function that was stuck before a change has not taken that change even for the code that serves.
+func missedChange(before, after *types.Function) bool {
+	return after.Status.Revision != before.Status.Revision && after.Status.Serving.Revision == before.Status.Serving.Revision
 }
