@@ -61,7 +61,7 @@ func New(config Config) *Controller {
 func (c *Controller) Metrics() prometheus.Collector { return c.journal }
 
 // Count takes a router's counts, which must come once each. It does not wait.
-func (c *Controller) Count(counts []traffic.TrialCount) {
+func (c *Controller) Count(counts []traffic.RolloutCount) {
 	if len(counts) > 0 {
 		c.inbox.add(counts)
 		c.poke()

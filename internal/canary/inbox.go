@@ -35,7 +35,7 @@ func (ts tallies) add(from origin, more traffic.Tally) {
 	}
 }
 
-func (in *inbox) add(counts []traffic.TrialCount) {
+func (in *inbox) add(counts []traffic.RolloutCount) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.byCanary == nil {

@@ -139,9 +139,9 @@ func (s *stage) canary() *types.CanaryConfig { return get[*types.CanaryConfig](s
 
 // enter begins a call, on a router that has seen the canary as it is now.
 func (s *stage) enter() traffic.Entry {
-	c, trials := s.canary(), &s.outbox.Meters.Trials
-	trials.Follow(k8stypes.NamespacedName{Namespace: c.Namespace, Name: c.Name}, c)
-	return trials.Enter(&types.HTTPTrigger{ObjectMeta: named("r")}, c.Spec.NewFunction)
+	c, rollouts := s.canary(), &s.outbox.Meters.Rollouts
+	rollouts.Follow(k8stypes.NamespacedName{Namespace: c.Namespace, Name: c.Name}, c)
+	return rollouts.Enter(&types.HTTPTrigger{ObjectMeta: named("r")}, c.Spec.NewFunction)
 }
 
 // call makes calls to the new function, and reports them with any others that have ended.
@@ -152,7 +152,7 @@ func (s *stage) call(succeeding, failing int) {
 	}
 	s.outbox.Cut(s.term.began)
 	for _, batch := range s.outbox.After(0, s.term.began) {
-		s.term.Count(batch.Trials)
+		s.term.Count(batch.Rollouts)
 		s.outbox.Receipt(batch.Serial)
 	}
 }

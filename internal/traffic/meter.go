@@ -116,8 +116,8 @@ func (m *Meter) take() (counts []Count) {
 // Meters has a meter for each function that exists and has been called.
 type Meters struct {
 	// Exists reports whether a function is still the one of its name.
-	Exists func(*types.Function) bool
-	Trials Trials
+	Exists   func(*types.Function) bool
+	Rollouts Rollouts
 
 	mu     sync.Mutex // Orders the making of a meter and its function's deletion.
 	byName sync.Map   // From a name to its *Meter, so that no name ever has two.

@@ -23,8 +23,8 @@ type Batch struct {
 	// Age is how long before it was sent it was cut. The two machines' clocks need not agree.
 	Age       time.Duration            `json:"age,omitempty"`
 	Functions map[k8stypes.UID][]Count `json:"functions"`
-	// Trials has those of the calls that canaries are judged by.
-	Trials []TrialCount `json:"trials,omitempty"`
+	// Rollouts has those of the calls that canaries are judged by.
+	Rollouts []RolloutCount `json:"rollouts,omitempty"`
 
 	cut time.Time
 }
@@ -52,10 +52,10 @@ func (o *Outbox) Cut(now time.Time) {
 			functions[m.UID] = counts
 		}
 	}
-	if trials := o.Meters.Trials.take(); len(functions) > 0 || len(trials) > 0 {
+	if rollouts := o.Meters.Rollouts.take(); len(functions) > 0 || len(rollouts) > 0 {
 		o.serial++
 		o.backlog += len(functions)
-		o.batches = append(o.batches, Batch{Serial: o.serial, Functions: functions, Trials: trials, cut: now})
+		o.batches = append(o.batches, Batch{Serial: o.serial, Functions: functions, Rollouts: rollouts, cut: now})
 	}
 }
 
