@@ -16,6 +16,7 @@ import (
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/fission-bundle/internal/canary"
 	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
@@ -67,6 +68,7 @@ type Manager struct {
 	metrics *metrics
 	// publisher stores and prunes versions.
 	publisher *mirror.Worklist
+	canaries  *canary.Controller
 	tasks     sync.WaitGroup
 
 	mu sync.Mutex
@@ -135,6 +137,7 @@ func New(config Config) *Manager {
 	}
 	m.status, m.metrics = newReporters(m), newMetrics(m)
 	m.publisher = mirror.NewWorklist(config.Mirror, "store a function's versions", m.storeVersions)
+	m.canaries = canary.New(canary.Config{Mirror: config.Mirror, Client: config.Mirror.Client(), Log: config.Log})
 	mirror.Follow(m.view, func(key mirror.Key, env *types.Environment) { m.event(func() { m.applyEnvironment(key, env) }) })
 	mirror.Follow(m.view, func(key mirror.Key, pkg *types.Package) { m.event(func() { m.applyPackage(key, pkg) }) })
 	m.families.Follow(m.view, func(key mirror.Key, before, after *resolver.Family, commit func()) {
@@ -150,7 +153,11 @@ func New(config Config) *Manager {
 }
 
 // Metrics is for a Prometheus registry.
-func (m *Manager) Metrics() prometheus.Collector { return m.metrics }
+func (m *Manager) Metrics() prometheus.Collector {
+	all := prometheus.NewRegistry()
+	all.MustRegister(m.metrics, m.canaries.Metrics())
+	return all
+}
 
 // Run manages instances until ctx ends, and returns when they have all ended or been handed over.
 // It calls ready once it has read all resources.
@@ -172,6 +179,7 @@ func (m *Manager) Run(ctx context.Context, ready func()) error {
 func (m *Manager) manage(ctx context.Context, first func()) {
 	m.status.start(ctx, &m.tasks)
 	m.tasks.Go(func() { m.publisher.Run(ctx) })
+	m.tasks.Go(func() { m.canaries.Run(ctx) })
 	m.event(func() {
 		m.life, m.history = ctx, traffic.NewHistory(time.Now())
 		for _, fn := range m.functions {

@@ -11,14 +11,17 @@ import (
 	"example.com/fission-bundle/internal/wire"
 )
 
-// count adds a router's calls to the history.
+// count adds a router's calls to the history, and passes on those that canaries are judged by.
 func (m *Manager) count(r *router, batch *traffic.Batch) {
-	m.history.Add(time.Now(), r.id, batch, func(uid k8stypes.UID) (name k8stypes.NamespacedName, exists bool) {
+	isNew := m.history.Add(time.Now(), r.id, batch, func(uid k8stypes.UID) (name k8stypes.NamespacedName, exists bool) {
 		if fn := m.byUID[uid]; fn != nil {
 			return fn.key.AsNamespacedName(), true
 		}
 		return name, false
 	})
+	if isNew {
+		m.canaries.Count(batch.Rollouts)
+	}
 	r.send(lease.Message{Counted: batch.Serial})
 }
 

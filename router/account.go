@@ -1,11 +1,14 @@
 package router
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
+	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/types"
@@ -26,10 +29,15 @@ const (
 	reasonNoFunction  = "function_not_found"
 )
 
+// reasonNoManager is why a call got no instance while the pool manager was away.
+const reasonNoManager = "executor_unavailable"
+
 // account is what is noted of a call, for its meter and its span.
 type account struct {
 	// meter is nil for a call that does not count.
 	meter *traffic.Meter
+	// rollout is set for a call that a canary is judged by.
+	rollout traffic.Entry
 	// span is nil if tracing is off.
 	span trace.Span
 	// answered is when the head of the function's reply came, if one did. Latency ends there, so
@@ -80,9 +88,34 @@ func (a *account) noteFunctionReply(result proxy.Result) {
 	}
 }
 
+// followCanaries counts calls for each rollout while it is under way.
+func (r *Router) followCanaries() {
+	mirror.Follow(r.view, func(key mirror.Key, canary *types.CanaryConfig) {
+		r.meters.Rollouts.Follow(key.AsNamespacedName(), canary)
+	})
+}
+
+// enterRollout is for a call that is about to be made. Only a route that can split its calls is looked up.
+func (r *Router) enterRollout(c *call, ref *types.FunctionReference, target resolver.Target) {
+	if c.route != nil && (ref.Type == types.ReferenceByWeights || ref.Alias != "") {
+		c.rollout = r.meters.Rollouts.Enter(c.route.Trigger, cmp.Or(target.Version, target.Name))
+	}
+}
+
+// isEvidence reports whether a call's end says anything about its function.
+func (a *account) isEvidence() bool {
+	if a.outcome.Error != "" {
+		return a.outcome.Error != reasonNoManager
+	}
+	return !a.answered.IsZero() && a.outcome.Status != traffic.StatusCallerLeft
+}
+
 func (a *account) settle() {
 	if a.outcome.Status == 0 {
 		a.notePlatformReply(http.StatusInternalServerError, errorPanic)
+	}
+	if a.isEvidence() {
+		a.rollout.Record(a.outcome.Error != "")
 	}
 	if a.answered.IsZero() {
 		a.answered = time.Now()

@@ -40,6 +40,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 		r.enqueue(c, fn, ref)
 		return
 	}
+	r.enterRollout(c, ref, target)
 	request := r.outbound(c, fn)
 	if err := request.Seal(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request's body did not arrive: "+err.Error())
@@ -107,7 +108,7 @@ func (r *Router) reportNoSlot(c *call, fn *types.Function, err error) {
 		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(
 			"%d requests are already waiting for function %q, the limit of --queue-depth; %s", r.config.QueueDepth, fn.Name, remedy))
 	case errors.Is(err, slots.ErrWaitedTooLong) && !r.bank.Connected():
-		c.fail(http.StatusServiceUnavailable, "executor", "executor_unavailable", fmt.Sprintf(
+		c.fail(http.StatusServiceUnavailable, "executor", reasonNoManager, fmt.Sprintf(
 			"function %q needs an instance, and the pool manager cannot be reached; see: fission check", fn.Name))
 	case errors.Is(err, slots.ErrWaitedTooLong):
 		c.fail(http.StatusTooManyRequests, "router", "capacity_exceeded", fmt.Sprintf(

@@ -34,6 +34,7 @@ func newMetrics(r *Router) *metrics {
 	for _, reason := range []string{reasonNoRoute, reasonWrongMethod, reasonNoFunction} {
 		m.unrouted.WithLabelValues(reason)
 	}
+	r.followCanaries()
 	return m
 }
 

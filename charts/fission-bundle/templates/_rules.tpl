@@ -14,7 +14,7 @@ apiserver:
     verbs: [get, list, watch, create, update, delete]
 router:
   - apiGroups: [fission.io]
-    resources: [functions, functionversions, functionaliases]
+    resources: [functions, functionversions, functionaliases, canaryconfigs]
     verbs: [list, watch]
   - apiGroups: [fission.io]
     resources: [httptriggers]
@@ -33,7 +33,10 @@ poolmgr:
     resources: [functionversions]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [fission.io]
-    resources: [environments/status, functions/status, packages/status, functionaliases/status]
+    resources: [environments/status, functions/status, packages/status, functionaliases/status, canaryconfigs/status]
+    verbs: [update]
+  - apiGroups: [fission.io]
+    resources: [httptriggers, functionaliases]
     verbs: [update]
   - &runPods
     apiGroups: [""]

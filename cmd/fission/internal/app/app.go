@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/alias"
 	"example.com/fission-bundle/cmd/fission/internal/archive"
+	"example.com/fission-bundle/cmd/fission/internal/canary"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
 	"example.com/fission-bundle/cmd/fission/internal/dashboard"
@@ -43,13 +44,13 @@ func commands() command.Command {
 		},
 		Flags: command.GlobalFlags(),
 		Verbs: []command.Command{
-			environment.Commands(), packages.Commands(), function.Commands(), alias.Commands(), route.Commands(),
+			environment.Commands(), packages.Commands(), function.Commands(), alias.Commands(), route.Commands(), canary.Commands(),
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
 			dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
-			"spec specs", "canary canary-config", "token", "support", "plugin plugins", "workflow wf", "tenant",
+			"spec specs", "token", "support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }

@@ -68,14 +68,14 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestWhatIsMissingSaysSoAndStaysOutOfHelp(t *testing.T) {
 	for _, line := range []string{
-		"canary create --step 10", "spec apply", "fn run-local --name a", "check --pre",
+		"workflow list --all", "spec apply", "fn run-local --name a", "check --pre",
 		"fn create --name a --spec", "route create --dry", "fn log --name a --alias prod", "fn log --version=2",
 	} {
 		if status, _, stderr := run(t, line); status != exitFailed || !strings.Contains(stderr, "not supported by this version") {
 			t.Errorf("%s: exits %d with %q", line, status, stderr)
 		}
 	}
-	for line, hidden := range map[string]string{"": "canary", "fn": "run-local", "fn help log": "--alias"} {
+	for line, hidden := range map[string]string{"": "workflow", "fn": "run-local", "fn help log": "--alias"} {
 		if _, help, _ := run(t, line); !strings.Contains(help, "USAGE") || strings.Contains(help, hidden) {
 			t.Errorf("%q prints:\n%s", line, help)
 		}

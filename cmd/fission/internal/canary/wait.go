@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -84,7 +85,9 @@ func (w *waiter) look(ctx context.Context) (done bool, err error) {
 	default:
 		return time.Since(w.seen) > outagePatience, err
 	}
-	w.seen = time.Now()
+	if w.seen = time.Now(); c.Status.Ended() && c.Status.Rollout != nil {
+		w.awaitRouters(ctx, c.Status.Rollout)
+	}
 	switch ready := readiness(c); {
 	case c.Status.ObservedGeneration < c.Generation:
 		w.news = "its status does not describe its latest change yet; see: fission check"
@@ -98,6 +101,17 @@ func (w *waiter) look(ctx context.Context) (done bool, err error) {
 		w.tell(ready.Message)
 	}
 	return false, nil
+}
+
+// awaitRouters lets a script count on the final weights in its next request.
+func (w *waiter) awaitRouters(ctx context.Context, r *types.CanaryRollout) {
+	kind, name := kinds.Of[*types.HTTPTrigger](), r.Trigger
+	if r.Alias != "" {
+		kind, name = kinds.Of[*types.FunctionAlias](), r.Alias
+	}
+	if _, err := resource.AwaitLive(ctx, w.call, kind, w.call.Namespace, name); err != nil {
+		w.call.Warnf("%v", err)
+	}
 }
 
 func (w *waiter) tell(news string) {
