@@ -108,6 +108,10 @@ func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
 		key := mirror.Key{Namespace: s.Namespace, Name: s.Holds.Function}
 		fn = &function{key: key, plan: plan{object: &types.Function{}}, tally: &tally{}, deleted: true}
 	}
+	if m.servedLast(fn, s.Holds.Revision) {
+		fn.revision = s.Holds.Revision // Only its pods have the values of secrets that it was started with. The present ones are tried first.
+		m.replan(fn)
+	}
 	p := fn.pool
 	if p == nil {
 		p = formerPool(s)
@@ -119,6 +123,15 @@ func (m *Manager) adoptSpecialized(s runner.Survivor) *instance {
 	inst.sensitive = fn.configuration.Sensitive
 	fn.instances = append(fn.instances, inst)
 	return inst
+}
+
+// servedLast reports whether a revision that this manager would not start is the one that the status has for the version that serves.
+func (m *Manager) servedLast(fn *function, revision string) bool {
+	if fn.revision == "" || fn.revision == revision || fn.version != nil {
+		return false
+	}
+	serving := &fn.stored.Status.Serving
+	return serving.Revision == revision && serving.Version == m.servingVersion(fn)
 }
 
 // formerPool stands for a pool that no longer exists.

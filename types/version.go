@@ -33,6 +33,8 @@ type FunctionVersion struct {
 
 // FunctionVersionSpec is all that a version keeps. The environment, secrets and config maps that the
 // snapshot names are not part of it: a version runs with them as they are now.
+//
+// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a version cannot be changed; update the function, which makes a new one"
 type FunctionVersionSpec struct {
 	FunctionName       string       `json:"functionName"`
 	FunctionUID        k8stypes.UID `json:"functionUID,omitempty"`

@@ -123,11 +123,14 @@ func TestWhatKeepsPodsFromRunningBecomesACondition(t *testing.T) {
 	p.awaitDescription("greedy", `Ready=False \(OOMKilled\)`)
 
 	// Nothing listens on the node's port 1, so no registry is asked.
-	p.fission("env", "update", "--name", "node", "--image", "localhost:1/absent:1")
+	p.fission("fn", "delete", "--name", "greedy")
+	p.refused("cannot be pulled", "env", "update", "--name", "node", "--image", "localhost:1/absent:1")
 	p.awaitDescription("subject", `Ready=False \(ImagePullFailed\): .*localhost:1/absent:1.*--imagepullsecret`)
-	post(url).want(t, http.StatusInternalServerError, "cannot be pulled")
+	post(url).answer(t)
+	post(p.deploy("newcomer")).want(t, http.StatusInternalServerError, "cannot be pulled")
+	p.fission("fn", "delete", "--name", "newcomer")
 
-	p.fission("env", "update", "--name", "node", "--image", "node", "--mincpu", "900000")
+	p.refused("Insufficient cpu", "env", "update", "--name", "node", "--image", "node", "--mincpu", "900000")
 	p.awaitDescription("subject", `Ready=False \(Unschedulable\): .*Insufficient cpu.*--mincpu`)
 
 	p.fission("env", "update", "--name", "node", "--mincpu", "10")

@@ -713,8 +713,8 @@ spec:
                   is not true, that is not the stored spec.
                 properties:
                   environment:
-                    description: Environment is the spec that its environment had,
-                      which serves on if a later one does not work.
+                    description: Environment is how its environment started runtimes,
+                      which serves on if a later way does not work.
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true

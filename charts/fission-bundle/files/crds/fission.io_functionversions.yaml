@@ -75,6 +75,10 @@ spec:
                 nullable: true
                 type: string
               functionUID:
+                description: |-
+                  UID is a type that holds unique ID values, including UUIDs.  Because we
+                  don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                  intent and helps make sure that UIDs and names do not get conflated.
                 nullable: true
                 type: string
               package:
@@ -876,6 +880,10 @@ spec:
                 nullable: true
                 type: object
             type: object
+            x-kubernetes-validations:
+            - message: a version cannot be changed; update the function, which makes
+                a new one
+              rule: self == oldSelf
           status:
             description: 'Status is empty: no role reports on a version.'
             properties:
