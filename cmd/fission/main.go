@@ -24,6 +24,7 @@ func main() {
 		Err:      os.Stderr,
 		Terminal: term.IsTerminal(int(os.Stderr.Fd())),
 		Getenv:   os.Getenv,
+		Environ:  os.Environ,
 		Patience: 2 * time.Second,
 	}))
 }

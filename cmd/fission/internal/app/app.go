@@ -15,11 +15,13 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
 	"example.com/fission-bundle/cmd/fission/internal/dashboard"
+	"example.com/fission-bundle/cmd/fission/internal/dev"
 	"example.com/fission-bundle/cmd/fission/internal/environment"
 	"example.com/fission-bundle/cmd/fission/internal/function"
 	"example.com/fission-bundle/cmd/fission/internal/mqtrigger"
 	"example.com/fission-bundle/cmd/fission/internal/packages"
 	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/cmd/fission/internal/starter"
 	"example.com/fission-bundle/cmd/fission/internal/timetrigger"
 	"example.com/fission-bundle/cmd/fission/internal/topic"
 	"example.com/fission-bundle/cmd/fission/internal/watchtrigger"
@@ -38,6 +40,7 @@ func commands() command.Command {
 		Names:   "fission",
 		Summary: "Deploy and manage functions on fission-bundle",
 		Examples: []string{
+			"fission dev hello.js",
 			"fission env create --name node --image node",
 			"fission fn create --name hello --env node --code hello.js --url /hello",
 			"fission fn test --name hello",
@@ -47,6 +50,7 @@ func commands() command.Command {
 			environment.Commands(), packages.Commands(), function.Commands(), alias.Commands(), route.Commands(), canary.Commands(),
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
+			dev.Command(), starter.Command(),
 			dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{

@@ -32,7 +32,10 @@ func TestEveryVerbHasHelpWithExamplesThatParse(t *testing.T) {
 				t.Errorf("help %s exits %d, and shows:\n%s", path, status, help)
 			}
 			line, _, _ := strings.Cut(strings.TrimPrefix(example, "fission "), " > ")
-			if status, _, stderr := run(t, line); status != exitOK && !strings.Contains(stderr, "no server found") {
+			if declared.Arguments != "" || path == "" { // These may name files, and write some.
+				t.Chdir(t.TempDir())
+			}
+			if status, _, stderr := run(t, line); status != exitOK && !strings.Contains(stderr, "to start a project there") && !strings.Contains(stderr, "no server found") {
 				t.Errorf("%s: %s", example, stderr)
 			}
 		}

@@ -24,6 +24,7 @@ func (b builder) build(declared, group command.Command) *cli.Command {
 		Aliases:                   aliases,
 		Usage:                     declared.Summary,
 		Description:               examples(declared.Examples),
+		ArgsUsage:                 declared.Arguments,
 		Flags:                     tidied(declared.Flags),
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              explainUsageError,
@@ -46,7 +47,7 @@ func (b builder) build(declared, group command.Command) *cli.Command {
 
 func (b builder) action(declared command.Command) cli.ActionFunc {
 	return func(ctx context.Context, parsed *cli.Command) error {
-		if parsed.Args().Present() {
+		if parsed.Args().Present() && declared.Arguments == "" {
 			return withHelp(parsed, strayArgument(parsed))
 		}
 		call := command.NewCall(b.host, parsed)

@@ -20,6 +20,8 @@ type Host struct {
 	// Terminal says that a person is reading Err.
 	Terminal bool
 	Getenv   func(string) string
+	// Environ lists the variables, for the programs that a command starts.
+	Environ func() []string
 	// Patience is how long to wait for a bundle on this machine that may be starting.
 	Patience time.Duration
 }

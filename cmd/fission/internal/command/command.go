@@ -16,8 +16,10 @@ type Command struct {
 	Summary string
 	// Examples are command lines, ready to paste.
 	Examples []string
-	Flags    []cli.Flag
-	Run      func(context.Context, *Call) error
+	// Arguments is the synopsis of what may follow the verb besides flags. If it is set, Run checks them.
+	Arguments string
+	Flags     []cli.Flag
+	Run       func(context.Context, *Call) error
 	// Offline leaves it to Run to call [Call.Connect], if it needs a server at all.
 	Offline bool
 

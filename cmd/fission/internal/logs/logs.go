@@ -76,7 +76,9 @@ func run(ctx context.Context, call *command.Call) error {
 		if !found {
 			call.Hintf("Waiting for function %q to print something. Ctrl-C stops.", call.Name())
 		}
-		err = follow(ctx, call, request, take)
+		err = follow(ctx, call, request, func(cause error) {
+			call.Warnf("trying again, and will go on from the last line: %v", cause)
+		}, take)
 	}
 	if err == nil {
 		err = show(lines.rest())
@@ -139,7 +141,7 @@ func readStored(ctx context.Context, call *command.Call, request *wire.LogReques
 }
 
 // follow passes on new lines until ctx ends. Its cursor outlasts a platform that restarts.
-func follow(ctx context.Context, call *command.Call, request wire.LogRequest, take func([]wire.LogLine) error) error {
+func follow(ctx context.Context, call *command.Call, request wire.LogRequest, lost func(error), take func([]wire.LogLine) error) error {
 	request.Wait = followWait
 	for away := false; ; {
 		attempt, cancel := context.WithTimeout(ctx, 2*followWait) // A connection can die without a word.
@@ -157,10 +159,13 @@ func follow(ctx context.Context, call *command.Call, request wire.LogRequest, ta
 			return err
 		default:
 			if !away {
-				call.Warnf("trying again, and will go on from the last line: %v", err)
+				lost(err)
 			}
 			away = true
-			time.Sleep(retryPause)
+			select {
+			case <-time.After(retryPause):
+			case <-ctx.Done():
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,35 @@ import (
 	"example.com/fission-bundle/internal/datadir"
 )
 
+// DataDir is the data directory of this machine's bundle.
+func DataDir(getenv func(string) string) datadir.Dir {
+	return cmp.Or(datadir.Dir(getenv("FISSION_DATA_DIR")), datadir.Default(getenv))
+}
+
+// Local returns the bundle that serves from a data directory, or nil if none does. Its client finds
+// that bundle again after a restart on another port.
+func Local(dir datadir.Dir) (*Server, error) {
+	if !listening(dir) {
+		return nil, nil
+	}
+	server, err := servingFrom(dir)
+	if err != nil {
+		return nil, err
+	}
+	server.Platform.DialWith(func(ctx context.Context) (net.Conn, error) {
+		local, err := announced(dir)
+		if err != nil {
+			return nil, fmt.Errorf("no fission-bundle is serving from %s", dir)
+		}
+		return new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(local.APIServer, "http://"))
+	})
+	return server, nil
+}
+
 // localOrCurrent chooses for a user who has named no server. A bundle that may be starting has until
 // the deadline, but someone who has a cluster and has never run a bundle does not wait for one.
 func localOrCurrent(ctx context.Context, dir datadir.Dir, deadline time.Time, getenv func(string) string) (*Server, error) {
-	if used(dir) && awaitListening(ctx, dir, deadline) {
+	if Used(dir) && awaitListening(ctx, dir, deadline) {
 		return servingFrom(dir)
 	}
 	var server *Server
@@ -25,7 +51,7 @@ func localOrCurrent(ctx context.Context, dir datadir.Dir, deadline time.Time, ge
 	if err == nil {
 		server, err = inContext(ctx, current, "the current kube context", getenv)
 	}
-	if err == nil && !used(dir) { // A bundle's very first start may have begun by now.
+	if err == nil && !Used(dir) { // A bundle's very first start may have begun by now.
 		return server, nil
 	}
 	if awaitListening(ctx, dir, deadline) {
@@ -42,8 +68,8 @@ func localOrCurrent(ctx context.Context, dir datadir.Dir, deadline time.Time, ge
 	return nil, fmt.Errorf("no server found: %w\nOn this machine, %w", err, notServing(dir))
 }
 
-// used reports whether a bundle has ever started with the data directory.
-func used(dir datadir.Dir) bool {
+// Used reports whether a bundle has ever started with the data directory.
+func Used(dir datadir.Dir) bool {
 	entries, _ := os.ReadDir(string(dir)) // One that cannot be read leads to no bundle either.
 	return len(entries) > 0
 }

@@ -47,7 +47,7 @@ type Server struct {
 // Find chooses the server: by its URL, else by a named kube context, else the data directory's
 // bundle if it is running, else by the current kube context.
 func Find(ctx context.Context, choice Choice, getenv func(string) string) (*Server, error) {
-	dir := cmp.Or(datadir.Dir(getenv("FISSION_DATA_DIR")), datadir.Default(getenv))
+	dir := DataDir(getenv)
 	switch {
 	case choice.URL != "":
 		return at(choice.URL, "--server", getenv("FISSION_TOKEN"), dir)
