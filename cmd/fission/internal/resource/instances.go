@@ -7,6 +7,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
+	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -41,6 +42,7 @@ func InstanceTable(out io.Writer, instances []wire.Instance, wide bool) error {
 	if wide {
 		columns = append(columns, output.Col("REVISION", func(i wire.Instance) any { return i.Revision }))
 	}
+	columns = append(columns, output.Col("VERSION", func(i wire.Instance) any { return versiontext.Short(i.Version) }))
 	return output.Table(out, columns, instances)
 }
 
