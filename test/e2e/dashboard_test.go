@@ -71,6 +71,7 @@ func TestDashboard(t *testing.T) {
 		{"signing in", testSigningIn},
 		{"overview", testOverview},
 		{"function", testFunctionPage},
+		{"versions", testVersionsShown},
 		{"live logs", testLiveLogs},
 		{"builds", testBuildLog},
 		{"other origins", testOtherOrigins},

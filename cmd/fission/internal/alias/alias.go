@@ -102,7 +102,11 @@ func update(ctx context.Context, call *command.Call) error {
 			if err := configure(call, updateSettings(), a); err != nil {
 				return err
 			}
-			if a.Spec.Weight != nil && call.Gives(targetSettings().Flags()...) && !call.Gives(weightSettings().Flags()...) {
+			moves, reweighs := call.Gives(targetSettings().Flags()...), call.Gives(weightSettings().Flags()...)
+			if !moves && !reweighs {
+				return nil
+			}
+			if a.Spec.Weight != nil && !reweighs {
 				call.Warnf("%s keeps %d%% of the calls; --clear-weight ends the split", versiontext.Short(a.Spec.SecondaryVersion), 100-*a.Spec.Weight)
 			}
 			return awaitVersions(ctx, call, a)

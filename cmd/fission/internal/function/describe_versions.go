@@ -14,7 +14,7 @@ import (
 )
 
 func addServing(fields *output.Fields, fn *types.Function) {
-	serving, lag := cmp.Or(versiontext.Serving(fn), "nothing yet"), versiontext.Lag(fn)
+	serving, lag := cmp.Or(versiontext.Serving(fn), "nothing"), versiontext.Lag(fn)
 	if lag == nil {
 		fields.Add("Serving", serving)
 		return

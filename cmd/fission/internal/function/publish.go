@@ -98,6 +98,8 @@ func ensureVersion(ctx context.Context, call *command.Call) (current version, is
 		}
 		if lag := versiontext.Lag(fn); lag != nil {
 			return nil, false, refuseToPublish(fn, lag)
+		} else if fn.Status.Serving.Version == "" {
+			return nil, false, fmt.Errorf("only what serves can be published, and function %q serves nothing; see: fission fn describe -n %s --name %[1]s", fn.Name, fn.Namespace)
 		}
 		next := successor(newest, fn)
 		if difference := versions.Compare(&newest.Spec, &next.Spec); difference.Empty() {

@@ -69,8 +69,8 @@ func rollbackTarget(history versions.History, to string) (version, error) {
 		return history.Find(fn.Status.Serving.Version)
 	}
 	newest, err := history.Newest()
-	if err != nil {
-		return nil, err
+	if err != nil || fn.Status.Serving.Version == "" { // Nothing serves once its package is deleted, say.
+		return newest, err
 	}
 	for _, earlier := range slices.Backward(history.Versions) {
 		if len(versions.Compare(&earlier.Spec, &newest.Spec).Runs) > 0 {
@@ -93,6 +93,10 @@ func restore(ctx context.Context, call *command.Call, history versions.History, 
 		if refusal := resource.Refusal(before); refusal != nil {
 			return fmt.Errorf("function %q has the spec and code of %s already. Its environment, secrets and config maps are no part "+
 				"of a version, so change back the one at fault.\n%w", before.Name, short, refusal)
+		}
+		if before.Status.Serving.Version == "" {
+			return fmt.Errorf("function %q has the spec and code of %s already, and does not serve; see: fission fn describe -n %s --name %[1]s",
+				before.Name, short, before.Namespace)
 		}
 		fmt.Fprintf(call.Out, "Function '%s' has the spec and code of %s already\n", before.Name, short)
 		return nil

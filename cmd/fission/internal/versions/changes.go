@@ -3,6 +3,7 @@ package versions
 import (
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"example.com/fission-bundle/types"
@@ -37,7 +38,14 @@ func Compare(a, b *types.FunctionVersionSpec) (d Difference) {
 	note(&d.Runs, "secrets", func(s spec) []any { return []any{s.Secrets} })
 	note(&d.Runs, "config maps", func(s spec) []any { return []any{s.ConfigMaps} })
 	note(&d.Runs, "resources", func(s spec) []any { return []any{s.Resources} })
-	note(&d.Runs, "pod spec", func(s spec) []any { return []any{s.PodSpec} })
+	xImages, xPod := splitImages(x.PodSpec)
+	yImages, yPod := splitImages(y.PodSpec)
+	if xImages != yImages {
+		d.Runs = append(d.Runs, "image")
+	}
+	if !equality.Semantic.DeepEqual(xPod, yPod) {
+		d.Runs = append(d.Runs, "pod spec")
+	}
 	note(&d.Settings, "timeouts", func(s spec) []any { return []any{s.Timeout(), s.LoadTimeout(), s.IdleLifetime()} })
 	note(&d.Settings, "scale", func(s spec) []any {
 		strategy := s.InvokeStrategy.ExecutionStrategy
@@ -49,6 +57,15 @@ func Compare(a, b *types.FunctionVersionSpec) (d Difference) {
 	note(&d.Settings, "state", func(s spec) []any { return []any{s.State} })
 	note(&d.Settings, "tool", func(s spec) []any { return []any{s.Tool} })
 	return d
+}
+
+func splitImages(pod *corev1.PodSpec) (images string, rest *corev1.PodSpec) {
+	if rest = pod.DeepCopy(); rest != nil {
+		for i := range rest.Containers {
+			images, rest.Containers[i].Image = strings.TrimSpace(images+" "+rest.Containers[i].Image), ""
+		}
+	}
+	return images, rest
 }
 
 func sameCode(a, b *types.FunctionVersionSpec) bool {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
@@ -46,9 +48,26 @@ type History struct {
 	Versions []*types.FunctionVersion
 }
 
+// functionLabel is on the versions that the platform writes.
+const functionLabel = "fission.io/function-name"
+
 // Read returns a function's history. The function is at least as new as its newest version.
 func Read(ctx context.Context, call *command.Call, function string) (History, error) {
-	kept, err := resource.Select(ctx, call, func(v *types.FunctionVersion) bool { return v.Spec.FunctionName == function })
+	// Versions hold code, so those of a whole namespace are read only if the label does not do.
+	if len(validation.IsValidLabelValue(function)) == 0 {
+		history, err := read(ctx, call, function, functionLabel+"="+function)
+		if err != nil {
+			return history, err
+		}
+		if _, err := history.Find(history.Function.Status.Serving.Version); err == nil {
+			return history, nil
+		}
+	}
+	return read(ctx, call, function, "")
+}
+
+func read(ctx context.Context, call *command.Call, function, selector string) (History, error) {
+	list, err := resource.Of[*types.FunctionVersion](call).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return History{}, err
 	}
@@ -57,9 +76,7 @@ func Read(ctx context.Context, call *command.Call, function string) (History, er
 		return History{}, err
 	}
 	// Those of an earlier function of this name are about to be deleted.
-	kept = slices.DeleteFunc(kept, func(v *types.FunctionVersion) bool {
-		return string(v.Spec.FunctionUID) != string(fn.UID)
-	})
+	kept := slices.DeleteFunc(list.Items, func(v *types.FunctionVersion) bool { return v.Spec.FunctionName != function || v.Spec.FunctionUID != fn.UID })
 	slices.SortFunc(kept, func(a, b *types.FunctionVersion) int { return cmp.Compare(a.Spec.Sequence, b.Spec.Sequence) })
 	return History{fn, kept}, nil
 }

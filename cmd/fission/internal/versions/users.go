@@ -53,7 +53,7 @@ func destinations(fn *types.Function) (refs []*types.FunctionReference) {
 	return refs
 }
 
-// Users names the aliases and callers that refer to each version, by its full name.
+// Users names the aliases, callers and unfinished canaries that refer to each version, by its full name.
 func (h History) Users(ctx context.Context, call *command.Call) (map[string][]string, error) {
 	aliases, err := Aliases(ctx, call, h.Function.Name)
 	if err != nil {
@@ -73,6 +73,14 @@ func (h History) Users(ctx context.Context, call *command.Call) (map[string][]st
 			add(first, fmt.Sprintf("%s(%d%%)", name, *weight))
 			add(alias.Spec.SecondaryVersion, fmt.Sprintf("%s(%d%%)", name, 100-*weight))
 		}
+	}
+	canaries, err := resource.Select(ctx, call, func(c *types.CanaryConfig) bool { return !c.Status.Ended() })
+	if err != nil {
+		return nil, err
+	}
+	for _, canary := range canaries {
+		add(canary.Spec.OldFunction, "canary/"+canary.Name)
+		add(canary.Spec.NewFunction, "canary/"+canary.Name)
 	}
 	callers, err := Callers(ctx, call, h.Function.Name)
 	for _, caller := range callers {

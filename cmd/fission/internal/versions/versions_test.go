@@ -37,7 +37,7 @@ func TestCompareNoticesEveryFieldOfASpec(t *testing.T) {
 		"env":                    {`[{"name":"B"}]`, "variables"},
 		"envFrom":                {`[{"prefix":"B"}]`, "variables"},
 		"resources":              {`{"limits":{"memory":"1Gi"}}`, "resources"},
-		"podspec":                {`{"hostname":"b"}`, "pod spec"},
+		"podspec":                {`{"containers":[{"image":"b"}]}`, "image, pod spec"},
 		"InvokeStrategy":         {`{"ExecutionStrategy":{"MinScale":1, "SpecializationTimeout":1}}`, "timeouts, scale"},
 		"functionTimeout":        {`1`, "timeouts"},
 		"idletimeout":            {`1`, "timeouts"},
