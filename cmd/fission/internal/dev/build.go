@@ -68,7 +68,7 @@ func (s *session) build(ctx context.Context, written *types.Package, activity st
 	if err := buildstate.Obstacle(written, env); err != nil {
 		return nil, rejection{err}
 	}
-	s.sayf("%s %s", time.Now().Format(time.TimeOnly), activity)
+	s.sayf("%s %s", clock(), activity)
 	var log buildLog
 	for began, asked, told := time.Now(), false, false; ; {
 		pkg, err := stored.Get(ctx, written.Name)

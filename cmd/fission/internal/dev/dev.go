@@ -87,8 +87,7 @@ func run(ctx context.Context, call *command.Call) (err error) {
 		return err
 	}
 
-	watched := []string{s.project.Path}
-	watcher, err := filewatch.New(filewatch.Options{Ignore: s.project.Ignores}, append(watched, s.project.Private...)...)
+	watcher, err := filewatch.New(filewatch.Options{Ignore: s.project.Ignores}, append([]string{s.project.Path}, s.project.Private...)...)
 	if err != nil {
 		return err
 	}

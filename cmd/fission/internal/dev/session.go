@@ -33,6 +33,7 @@ type session struct {
 	private    bool
 	hasWritten bool
 	objects
+	log echo
 
 	// These belong to the one deployment that runs at a time.
 	installed installation
@@ -63,8 +64,9 @@ func (s *session) serve(ctx context.Context, watcher *filewatch.Watcher, first s
 	if err != nil {
 		return err
 	}
+	s.log.out = s.Out
 	tasks.Go(func() {
-		if err := logs.Tail(ctx, s.Call, s.function); err != nil {
+		if err := logs.Tail(ctx, s.Call, s.function, &s.log); err != nil {
 			end(failuref("cannot show the function's log: %w", err))
 		}
 	})
@@ -141,8 +143,9 @@ func (s *session) deployEachSave(ctx context.Context, watcher *filewatch.Watcher
 		failed, over := make(chan struct{}), make(chan struct{})
 		go func(current save) {
 			defer close(over)
-			if !s.deployAndReport(attempt, current) {
+			if err := s.insist(attempt, current); err != nil && attempt.Err() == nil {
 				close(failed)
+				s.report(attempt, err)
 			}
 		}(latest)
 		var err error
@@ -173,33 +176,26 @@ func (s *session) nextSave(ctx context.Context, watcher *filewatch.Watcher, last
 	}
 }
 
-// deployAndReport keeps trying while the fault is the platform's.
-func (s *session) deployAndReport(ctx context.Context, current save) (deployed bool) {
-	for said := ""; ; {
-		began, err := time.Now(), current.err
-		if err == nil {
-			err = s.deploy(ctx, current)
-		}
-		switch {
-		case ctx.Err() != nil:
-			return false
+// insist deploys a save, and keeps trying while the fault is the platform's.
+func (s *session) insist(ctx context.Context, current save) error {
+	if current.err != nil {
+		return current.err
+	}
+	s.log.forget()
+	for said := false; ; said = true {
+		began := time.Now()
+		switch err := s.deploy(ctx, current); {
 		case err == nil:
 			s.hasServed = true
-			s.sayf("%s Deployed in %v", time.Now().Format(time.TimeOnly), time.Since(began).Round(time.Millisecond))
-			return true
-		case current.err != nil || isFinal(err):
-			next := "Nothing is served until a save works."
-			if s.hasServed {
-				next = "The last code that worked is still served."
-			}
-			fmt.Fprintf(s.Err, "%s Error: %s\n%s\n", time.Now().Format(time.TimeOnly), output.Printable(strings.TrimSpace(err.Error())), next)
-			return false
-		case said == "":
-			said = err.Error()
-			fmt.Fprintln(s.Err, "Not deployed yet, and trying again:", output.Printable(said))
+			s.sayf("%s Deployed in %v", clock(), time.Since(began).Round(time.Millisecond))
+			return nil
+		case ctx.Err() != nil, isFinal(err):
+			return err
+		case !said:
+			fmt.Fprintln(s.Err, clock(), "Not deployed yet, and trying again:", output.Printable(err.Error()))
 		}
 		if !pause(ctx, glanceInterval) {
-			return false
+			return ctx.Err()
 		}
 	}
 }
@@ -211,10 +207,6 @@ type rejection struct{ error }
 func isFinal(err error) bool {
 	return errors.As(err, new(rejection)) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
 		apierrors.IsForbidden(err) || apierrors.IsRequestEntityTooLargeError(err)
-}
-
-func (s *session) sayf(format string, args ...any) {
-	fmt.Fprintln(s.Out, output.OneLine(fmt.Sprintf(format, args...)))
 }
 
 // pause reports whether the context has outlasted it.

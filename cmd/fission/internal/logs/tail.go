@@ -2,6 +2,7 @@ package logs
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // Tail prints all that a new function prints, until ctx ends. It leaves out the lines of earlier
 // functions of that name, and says nothing while the platform is away.
-func Tail(ctx context.Context, call *command.Call, fn *types.Function) error {
+func Tail(ctx context.Context, call *command.Call, fn *types.Function, out io.Writer) error {
 	const clockMargin = time.Minute
 	var request wire.LogRequest
 	request.LogFilter = wire.LogFilter{Namespace: fn.Namespace, Function: fn.Name, After: fn.CreationTimestamp.Add(-clockMargin)}
@@ -20,6 +21,6 @@ func Tail(ctx context.Context, call *command.Call, fn *types.Function) error {
 	p := newPrinter()
 	return follow(ctx, call, request, func(error) {}, func(page []wire.LogLine) error {
 		page = slices.DeleteFunc(page, func(line wire.LogLine) bool { return line.FunctionUID != fn.UID })
-		return p.print(call.Out, lines.join(page))
+		return p.print(out, lines.join(page))
 	})
 }
