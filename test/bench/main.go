@@ -38,14 +38,17 @@ func main() {
 	queueOnly := flag.Bool("queue", false, "measure only how fast a queue trigger drains a backlog")
 	loggingOnly := flag.Bool("logging", false, "measure only what it costs a function to log")
 	logQueriesOnly := flag.Bool("log-queries", false, "measure only how fast lines are found among many")
+	devOnly := flag.Bool("dev", false, "measure only how soon a save answers under fission dev")
 	flag.Parse()
-	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost}
+	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost, devLoop}
 	if *onCluster {
 		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
 	} else if *queueOnly {
 		programs, measurements = nil, []measurement{queueRate}
 	} else if *loggingOnly {
 		programs, measurements = []string{"node", "python3", "wrk"}, []measurement{loggingCost}
+	} else if *devOnly {
+		programs, measurements = []string{"node", "python3"}, []measurement{devLoop}
 	} else if *logQueriesOnly {
 		programs, measurements = []string{"node"}, []measurement{logQueryCost}
 	}

@@ -18,7 +18,7 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// holdUpDelay is how long a build may be pending before that is worth a word.
+// holdUpDelay is how long a build may be pending, or code may load, before that is worth a word.
 const holdUpDelay = 3 * time.Second
 
 // An installation is a project's dependencies. They have a package of their own, so a save of the code

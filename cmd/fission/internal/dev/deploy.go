@@ -142,6 +142,7 @@ func isChangedBy[T types.Object](object T, edit func(T)) bool {
 }
 
 func (s *session) awaitServing(ctx context.Context, pkg *types.Package) error {
+	defer time.AfterFunc(holdUpDelay, func() { s.sayf("%s Still loading", clock()) }).Stop()
 	if _, err := resource.AwaitLive(ctx, s.Call, kinds.Of[*types.Package](), s.Namespace, pkg.Name); err != nil {
 		return err
 	}
