@@ -29,6 +29,7 @@ import (
 //	need PROGRAM|flask                 skips the script if a runtime lacks that; fails it in CI
 //	bundle start [FLAGS]               sets $ROUTER, $ROUTER_ADDR, $APISERVER, $INTERNAL, $TOKEN and $ROLE_TOKEN
 //	bundle stop | kill | log           SIGTERM, SIGKILL, or its output so far on stdout
+//	standalone start | stop            the same, on this machine in either setting
 //	[!] http [OPTIONS] METHOD TARGET   calls the router, or a URL; ! expects a status of 400 or more
 //	[!] api [OPTIONS] METHOD TARGET    the same for the apiserver, with the token
 //	[!] eventually REGEXP PROGRAM...   repeats a program until its stdout matches, or no longer does
@@ -69,6 +70,7 @@ func scripts(t *testing.T, onCluster bool) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"need":       needCommand,
 			"bundle":     bundleCommand,
+			"standalone": bundleCommand,
 			"eventually": eventuallyCommand,
 			"zip":        zipCommand,
 			"http":       func(ts *testscript.TestScript, neg bool, args []string) { call(ts, neg, "ROUTER", args) },

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/versions"
 )
 
@@ -20,6 +21,9 @@ func waitFlags() []cli.Flag {
 
 // awaitVersions comes before an alias is written, so that no call goes to a version that is not there.
 func awaitVersions(ctx context.Context, call *command.Call, a alias) error {
+	if resource.DraftOf(ctx) != nil { // Specs have no versions.
+		return nil
+	}
 	patience, cancel := call.WithTimeout(ctx)
 	defer cancel()
 	for {

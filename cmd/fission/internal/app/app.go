@@ -21,6 +21,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/mqtrigger"
 	"example.com/fission-bundle/cmd/fission/internal/packages"
 	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/cmd/fission/internal/spec"
 	"example.com/fission-bundle/cmd/fission/internal/starter"
 	"example.com/fission-bundle/cmd/fission/internal/timetrigger"
 	"example.com/fission-bundle/cmd/fission/internal/topic"
@@ -50,11 +51,11 @@ func commands() command.Command {
 			environment.Commands(), packages.Commands(), function.Commands(), alias.Commands(), route.Commands(), canary.Commands(),
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
-			dev.Command(), starter.Command(),
+			spec.Commands(), dev.Command(), starter.Command(),
 			dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
-			"spec specs", "token", "support", "plugin plugins", "workflow wf", "tenant",
+			"token", "support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }

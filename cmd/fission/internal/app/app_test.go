@@ -21,6 +21,7 @@ func run(t *testing.T, line string) (status int, stdout, stderr string) {
 }
 
 func TestEveryVerbHasHelpWithExamplesThatParse(t *testing.T) {
+	t.Chdir(t.TempDir()) // Some write files.
 	var visit func(path string, declared command.Command)
 	visit = func(path string, declared command.Command) {
 		if declared.Run != nil && len(declared.Examples) == 0 {
@@ -71,8 +72,8 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestWhatIsMissingSaysSoAndStaysOutOfHelp(t *testing.T) {
 	for _, line := range []string{
-		"workflow list --all", "spec apply", "fn run-local --name a", "check --pre",
-		"fn create --name a --spec", "route create --dry", "fn log --name a --alias prod", "fn log --version=2",
+		"workflow list --all", "fn run-local --name a", "check --pre",
+		"fn log --name a --alias prod", "fn log --version=2",
 	} {
 		if status, _, stderr := run(t, line); status != exitFailed || !strings.Contains(stderr, "not supported by this version") {
 			t.Errorf("%s: exits %d with %q", line, status, stderr)

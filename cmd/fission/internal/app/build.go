@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 )
 
 // builder turns declared commands into urfave/cli's.
@@ -51,12 +52,15 @@ func (b builder) action(declared command.Command) cli.ActionFunc {
 			return withHelp(parsed, strayArgument(parsed))
 		}
 		call := command.NewCall(b.host, parsed)
-		if !declared.Offline {
+		run := declared.Run
+		if resource.Drafts(call) {
+			run = func(ctx context.Context, call *command.Call) error { return resource.Draft(ctx, call, declared.Run) }
+		} else if !declared.Offline {
 			if err := call.Connect(ctx); err != nil {
 				return err
 			}
 		}
-		err := declared.Run(ctx, call)
+		err := run(ctx, call)
 		if errors.As(err, new(command.UsageError)) {
 			return withHelp(parsed, err)
 		}

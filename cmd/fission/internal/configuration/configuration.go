@@ -76,13 +76,13 @@ func (g group[T]) commands(names, summary, exampleName, exampleKey string) comma
 				example("create", "--from-literal "+exampleKey+"=VALUE"),
 				example("create", "--from-file settings.json --from-file ca.pem=certs/root.pem --from-env-file .env"),
 			},
-			Flags: slices.Concat([]cli.Flag{name()}, valueFlags(), setting.Metadata[T]().Flags()),
+			Flags: slices.Concat([]cli.Flag{name()}, valueFlags(), setting.Metadata[T]().Flags(), resource.SpecFlags()),
 			Run:   g.create,
 		}, {
 			Names:    "update",
 			Summary:  "Set or remove the named keys of a " + noun + ", and keep the others",
 			Examples: []string{example("update", "--from-literal "+exampleKey+"=VALUE"), example("update", "--remove "+exampleKey)},
-			Flags:    slices.Concat([]cli.Flag{name(), command.Switch("force f", "remove a key even if a function needs it")}, g.updateFlags()),
+			Flags:    slices.Concat([]cli.Flag{name(), command.Switch("force f", "remove a key even if a function needs it")}, g.updateFlags(), resource.SpecFlags()),
 			Run:      g.update,
 		}, {
 			Names:    "list",

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/wire"
 )
@@ -15,7 +16,7 @@ import (
 // With an unsupported broker, a trigger keeps its place.
 func guardBacklog(ctx context.Context, call *command.Call, before, after trigger) error {
 	name := before.Spec.Topic
-	if wire.Listens(after, name) || wire.BrokerOf(&after.Spec) == wire.BrokerUnsupported {
+	if resource.DraftOf(ctx) != nil || wire.Listens(after, name) || wire.BrokerOf(&after.Spec) == wire.BrokerUnsupported {
 		return nil
 	}
 	var topics []wire.Topic

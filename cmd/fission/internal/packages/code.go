@@ -10,6 +10,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/archive"
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/types"
 )
 
@@ -91,7 +92,7 @@ func read(ctx context.Context, call *command.Call, flag, checksumFlag string, in
 		}
 		return nil, nil
 	}
-	made, err := archive.StoreOf(call).Make(ctx, input)
+	made, err := makeArchive(ctx, call, input)
 	switch {
 	case flag == "package" && errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("--package takes a file, as --code does: %w; a stored package is named by --pkg", err)
@@ -99,6 +100,21 @@ func read(ctx context.Context, call *command.Call, flag, checksumFlag string, in
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
 	return &made, nil
+}
+
+// makeArchive uploads nothing for a spec directory, which names the files in place of holding them.
+func makeArchive(ctx context.Context, call *command.Call, input archive.Input) (types.Archive, error) {
+	draft := resource.DraftOf(ctx)
+	switch {
+	case draft == nil || input.Remote():
+		return archive.StoreOf(call).Make(ctx, input)
+	case input.Checksum != "":
+		return types.Archive{}, command.Usagef("in specs, only a URL has a checksum, since files are read anew at each apply")
+	}
+	if _, err := archive.Preview(ctx, input); err != nil {
+		return types.Archive{}, err
+	}
+	return draft.Upload(input.Paths)
 }
 
 // HasArchive reports whether there is enough for a new package.

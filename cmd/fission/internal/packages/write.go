@@ -80,6 +80,8 @@ func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (
 		if code.deployment != nil && code.source == nil { // The old source is not this code's, and a rebuild would bring it back.
 			pkg.Spec.Source, pkg.Spec.BuildCommand = types.Archive{}, ""
 			delete(pkg.Annotations, buildstate.BuiltFromAnnotation)
+		} else if code.source != nil && code.deployment == nil && resource.DraftOf(ctx) != nil { // In specs, a deployment means no build.
+			pkg.Spec.Deployment = types.Archive{}
 		}
 		if code.applyTo(&pkg.Spec); !equality.Semantic.DeepEqual(was, &pkg.Spec) {
 			wire.AwaitFunctions(pkg, following...)

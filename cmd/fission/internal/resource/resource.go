@@ -61,8 +61,14 @@ func NameFlag[T types.Object]() cli.Flag {
 	return command.Required("name", "the `NAME` of the "+kinds.Of[T]().Noun)
 }
 
-// SpecFlags are Fission's flags for writing spec files in place of resources.
-func SpecFlags() []cli.Flag { return command.UnsupportedFlags("spec", "dry") }
+// SpecFlags make a command that calls [Write] work on spec files, in place of a platform. See [Draft].
+func SpecFlags() []cli.Flag {
+	return []cli.Flag{
+		command.Switch("spec", "write to the spec directory, and not to the platform"),
+		command.Switch("dry", "print what --spec would write, and write nothing"),
+		SpecDirFlag(),
+	}
+}
 
 // IgnoreNotFoundFlag is the flag that [DeleteNamed] reads.
 func IgnoreNotFoundFlag() cli.Flag {

@@ -1,0 +1,173 @@
+package spec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/output"
+	"example.com/fission-bundle/cmd/fission/internal/specdir"
+	"example.com/fission-bundle/internal/kinds"
+	"example.com/fission-bundle/types"
+)
+
+// plan is all that it takes to make a platform match a directory. Making one writes nothing, and
+// adds whatever stands in the way to the directory's problems.
+type plan struct {
+	*command.Call
+	dir  *specdir.Dir
+	held inventory
+	// steps has one for each declared resource, and then the deletions.
+	steps []*step
+	byKey map[specdir.Key]*step
+}
+
+func newPlan(ctx context.Context, call *command.Call, dir *specdir.Dir) (*plan, error) {
+	held, err := takeInventory(ctx, call, metav1.NamespaceAll)
+	return &plan{Call: call, dir: dir, held: held, byKey: map[specdir.Key]*step{}}, err
+}
+
+func planApply(ctx context.Context, call *command.Call, dir *specdir.Dir) (*plan, error) {
+	p, err := newPlan(ctx, call, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.held.reveal(ctx, call, func(key specdir.Key) bool { return dir.Find(key) != nil }); err != nil {
+		return nil, err
+	}
+	for _, declared := range dir.Resources {
+		mark(declared.Object, dir.Deployment)
+		p.add(&step{Key: declared.Key, declared: declared, stored: p.held.objects[declared.Key]})
+	}
+	// With a file that cannot be read, much would seem to have been removed.
+	if call.Flags.Bool("delete") && dir.Complete() {
+		p.planDeletions(func(key specdir.Key) bool { return dir.Find(key) == nil })
+	}
+	p.findSteered()
+	for _, s := range p.declared() {
+		if s.planned = s.decide(); s.stored != nil {
+			p.checkUpdate(s)
+		}
+	}
+	p.checkClaims()
+	if call.Flags.String("validation") != "false" {
+		dir.CheckReferences(func(key specdir.Key) bool { return p.held.objects[key] != nil })
+	}
+	return p, nil
+}
+
+func (p *plan) add(s *step) { p.steps, p.byKey[s.Key] = append(p.steps, s), s }
+
+func (p *plan) where(keep func(*step) bool) []*step {
+	return slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return !keep(s) })
+}
+
+func (p *plan) declared() []*step { return p.where(func(s *step) bool { return s.declared != nil }) }
+
+func (p *plan) deletions() []*step { return p.where(func(s *step) bool { return s.declared == nil }) }
+
+func (p *plan) deletes(key specdir.Key) bool {
+	return p.byKey[key] != nil && p.byKey[key].declared == nil
+}
+
+func (p *plan) owns(object types.Object) bool {
+	return p.dir.Deployment.UID != "" && ownerOf(object) == p.dir.Deployment.UID
+}
+
+// planDeletions takes the owned objects that chosen accepts, and spares what a remaining function would break without.
+func (p *plan) planDeletions(chosen func(specdir.Key) bool) {
+	users := map[specdir.Key]specdir.Key{}
+	remains := func(key specdir.Key, object types.Object) {
+		for _, reference := range specdir.References(object) {
+			if !reference.Optional {
+				users[reference.Key] = key
+			}
+		}
+	}
+	for _, s := range p.steps {
+		remains(s.Key, s.declared.Object)
+	}
+	for _, key := range slices.Backward(p.held.keys) { // Users come before what they use.
+		object, at := p.held.objects[key], specdir.Position{File: p.dir.Path}
+		switch user, used := users[key]; {
+		case p.byKey[key] != nil:
+			continue
+		case !p.owns(object) || !chosen(key):
+			remains(key, object)
+			continue
+		case used && (key.Kind.Native() || is[*types.Environment](key) || is[*types.Package](key) || p.byKey[user] != nil):
+			p.dir.Problems.Warnf(at, "%s is not deleted, since %s uses it", key, user)
+			remains(key, object)
+			continue
+		case used:
+			p.dir.Problems.Warnf(at, "deleting %s leaves %s pointing at nothing", key, user)
+		}
+		p.add(&step{Key: key, stored: object, planned: deleted})
+	}
+}
+
+func is[T types.Object](key specdir.Key) bool { return key.Kind == kinds.Of[T]() }
+
+// findSteered marks the routes and aliases of the canaries that stay, ended or not.
+func (p *plan) findSteered() {
+	for key, object := range p.held.objects {
+		canary, isCanary := object.(*types.CanaryConfig)
+		if !isCanary || p.deletes(key) {
+			continue
+		}
+		moved := specdir.KeyFor[*types.HTTPTrigger](key.Namespace, canary.Spec.Trigger)
+		if target := specdir.Target(p.held.objects[moved]); target != nil && target.Alias != "" {
+			moved = specdir.KeyFor[*types.FunctionAlias](key.Namespace, target.Alias)
+		}
+		if s := p.byKey[moved]; s != nil {
+			s.steered = true
+		}
+	}
+}
+
+func (p *plan) checkUpdate(s *step) {
+	if err := p.mayChange(s); err != nil && p.dir.Deployment.UID != "" {
+		p.dir.Problems.Errorf(s.declared.At("metadata.name"), "%v", err)
+	}
+	if len(specdir.Faults(s.declared.Object, nil)) > 0 { // Those have been told.
+		return
+	}
+	for _, fault := range specdir.Faults(s.declared.Object, s.stored) {
+		p.dir.Problems.Errorf(s.declared.At(fault.Field), "%s: %v", s.Key, fault)
+	}
+}
+
+func (p *plan) mayChange(s *step) error {
+	if p.owns(s.stored) || p.Flags.Bool("allowconflicts") {
+		return nil
+	}
+	return fmt.Errorf("%s exists already, and belongs to %s; rename it here, or adopt it with --allowconflicts", s.Key, describeOwner(s.stored))
+}
+
+func describeOwner(object types.Object) string {
+	if ownerOf(object) == "" {
+		return "no deployment"
+	}
+	return fmt.Sprintf("deployment %q (uid %s)", object.GetAnnotations()[annotationOwnerName], ownerOf(object))
+}
+
+// summary has Fission's lines, such as "1 function created: hello". It is empty if nothing changes.
+func (p *plan) summary(verbOf func(*step) verb, tense string) string {
+	var text strings.Builder
+	for _, kind := range specdir.Kinds() {
+		one, several := kind.Noun, kind.Nouns()
+		if strings.HasSuffix(kind.Name, "Trigger") {
+			one, several = kind.Name, kind.Name+"s"
+		}
+		for _, v := range []verb{created, updated, rebuilt, deleted} {
+			if steps := p.where(func(s *step) bool { return s.Kind == kind && verbOf(s) == v }); len(steps) > 0 {
+				fmt.Fprintf(&text, "%s %s%s: %s\n", count(len(steps), one, several), tense, v, output.Join(steps, ", ", (*step).Short))
+			}
+		}
+	}
+	return text.String()
+}
