@@ -76,7 +76,9 @@ func read(ctx context.Context, call *command.Call, function, selector string) (H
 		return History{}, err
 	}
 	// Those of an earlier function of this name are about to be deleted.
-	kept := slices.DeleteFunc(list.Items, func(v *types.FunctionVersion) bool { return v.Spec.FunctionName != function || v.Spec.FunctionUID != fn.UID })
+	kept := slices.DeleteFunc(list.Items, func(v *types.FunctionVersion) bool {
+		return v.Spec.FunctionName != function || v.Spec.FunctionUID != fn.UID
+	})
 	slices.SortFunc(kept, func(a, b *types.FunctionVersion) int { return cmp.Compare(a.Spec.Sequence, b.Spec.Sequence) })
 	return History{fn, kept}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
 	"example.com/fission-bundle/types"
 )
@@ -71,6 +72,7 @@ func CheckTarget(ctx context.Context, call *command.Call, ref *types.FunctionRef
 // Check returns a [MissingError] if a reference names an alias or a version that does not exist.
 func Check(ctx context.Context, call *command.Call, ref *types.FunctionReference) error {
 	switch {
+	case resource.DraftOf(ctx) != nil: // Specs have no versions, and may declare an alias later.
 	case ref.Alias != "":
 		_, err := Alias(ctx, call, ref.Name, ref.Alias)
 		return err
