@@ -60,6 +60,7 @@ func TestAnUpdateStartsAgainFromTheWriteThatBeatIt(t *testing.T) {
 	}
 	server := endpoints{
 		"GET /v2/environments/": stored,
+		"GET /v2/functions":     func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "[]") },
 		"PUT /v2/environments/e": func(w http.ResponseWriter, r *http.Request) {
 			if version.Add(1) <= 2 {
 				refuse(http.StatusConflict, metav1.StatusReasonConflict, "changed")(w, r)
