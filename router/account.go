@@ -29,8 +29,11 @@ const (
 	reasonNoFunction  = "function_not_found"
 )
 
-// reasonNoManager is why a call got no instance while the pool manager was away.
-const reasonNoManager = "executor_unavailable"
+// Why a call fails when the pool manager is away.
+const (
+	reasonNoManager    = "executor_unavailable"
+	reasonInstanceLost = "instance_lost"
+)
 
 // account is what is noted of a call, for its meter and its span.
 type account struct {
@@ -105,7 +108,7 @@ func (r *Router) enterRollout(c *call, ref *types.FunctionReference, target reso
 // isEvidence reports whether a call's end says anything about its function.
 func (a *account) isEvidence() bool {
 	if a.outcome.Error != "" {
-		return a.outcome.Error != reasonNoManager
+		return a.outcome.Error != reasonNoManager && a.outcome.Error != reasonInstanceLost
 	}
 	return !a.answered.IsZero() && a.outcome.Status != traffic.StatusCallerLeft
 }

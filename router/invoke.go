@@ -67,9 +67,9 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 			return
 		}
 	}
-	// A trigger counts a crash against its function. But a process also dies with its pool manager.
-	if result.Outcome == proxy.Broken && !result.Begun && isProcess && c.isDelivery() && r.bank.LosesTouch(managerEndLag) {
-		c.fail(http.StatusServiceUnavailable, "executor", "instance_lost", fmt.Sprintf("the pool manager stopped, and an instance of function %q with it", fn.Name))
+	// A trigger or a canary counts a crash against its function. But a process also dies with its pool manager.
+	if result.Outcome == proxy.Broken && !result.Begun && isProcess && (c.isDelivery() || c.rollout != traffic.Entry{}) && r.bank.LosesTouch(managerEndLag) {
+		c.fail(http.StatusServiceUnavailable, "executor", reasonInstanceLost, fmt.Sprintf("the pool manager stopped, and an instance of function %q with it", fn.Name))
 		return
 	}
 	report(c, fn, result)

@@ -57,6 +57,7 @@ func TestWhatACanaryIsJudgedBy(t *testing.T) {
 		"a caller who left":     {"shop", "new", answered(200, true), nothing},
 		"a body that broke off": {"shop", "new", refused(400, "client_disconnect"), nothing},
 		"no pool manager":       {"shop", "new", refused(503, reasonNoManager), nothing},
+		"a lost instance":       {"shop", "new", refused(503, reasonInstanceLost), nothing},
 		"the old function":      {"shop", "old", answered(500, false), nothing},
 		"another route":         {"other", "new", answered(500, false), nothing},
 	} {
