@@ -39,10 +39,13 @@ func main() {
 	loggingOnly := flag.Bool("logging", false, "measure only what it costs a function to log")
 	logQueriesOnly := flag.Bool("log-queries", false, "measure only how fast lines are found among many")
 	devOnly := flag.Bool("dev", false, "measure only how soon a save answers under fission dev")
+	specsOnly := flag.Bool("specs", false, "measure only how spec apply grows with the number of functions")
 	flag.Parse()
-	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost, devLoop}
+	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost, devLoop, applyCost}
 	if *onCluster {
 		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
+	} else if *specsOnly {
+		programs, measurements = []string{"node"}, []measurement{applyCost}
 	} else if *queueOnly {
 		programs, measurements = nil, []measurement{queueRate}
 	} else if *loggingOnly {

@@ -84,7 +84,9 @@ func (d document) parse(allowance *int) (*yaml.Node, *syntaxError) {
 		return nil, nil
 	}
 	root := parsed.Content[0]
-	root.HeadComment = strings.TrimSpace(parsed.HeadComment + "\n\n" + root.HeadComment)
+	if parsed.HeadComment != "" {
+		root.HeadComment = parsed.HeadComment + "\n\n" + root.HeadComment
+	}
 	root.FootComment = strings.TrimSpace(root.FootComment + "\n\n" + parsed.FootComment)
 	left := *allowance + aliasGrowth*len(d.text)
 	fault := weigh(root, 0, &left)
