@@ -3,6 +3,7 @@ package crd
 import (
 	"context"
 	"crypto/rand"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -19,7 +20,9 @@ const (
 	// time for its last write to land.
 	lockTerm   = 8 * time.Second
 	lockExpiry = 10 * time.Second
-	lockPoll   = 10 * time.Millisecond
+	// lockShare is how long callers in one process may hand the lock from one to the next.
+	lockShare = time.Second
+	lockPoll  = 10 * time.Millisecond
 )
 
 // lock excludes all others on the cluster, by a Lease in the platform's namespace.
@@ -27,11 +30,22 @@ type lock struct {
 	leases   kube.Collection[coordinationv1.Lease, coordinationv1.LeaseList]
 	identity string
 
+	// waiting counts the callers that want a turn.
+	waiting atomic.Int32
 	// turn lets one caller in this process contend at a time, and guards the fields below.
 	turn chan struct{}
 	// The Lease has had this version since this time. Only our own clock counts, so skew does no harm.
 	version string
 	since   time.Time
+	held    *tenure
+}
+
+// tenure is one holding of the Lease.
+type tenure struct {
+	lease *coordinationv1.Lease
+	began time.Time
+	// claimants is nil until a caller has listed them. No other apiserver adds to them during the tenure.
+	claimants claimants
 }
 
 func newLock(cluster *kube.Cluster) *lock {
@@ -40,15 +54,38 @@ func newLock(cluster *kube.Cluster) *lock {
 
 // hold runs work under the lock. Ending ctx ends only the wait: a write that was cut off could land
 // after the lock is released.
-func (l *lock) hold(ctx context.Context, work func(context.Context) error) error {
+func (l *lock) hold(ctx context.Context, work func(context.Context, *tenure) error) error {
+	l.waiting.Add(1)
 	select {
 	case l.turn <- struct{}{}:
+		l.waiting.Add(-1)
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
+		l.waiting.Add(-1)
 		return ctx.Err()
 	}
-	for ctx.Err() == nil {
-		if held, err := l.try(context.WithoutCancel(ctx), work); held || err != nil {
+	if l.held != nil && time.Since(l.held.began) > lockShare {
+		l.release()
+	}
+	if err := l.await(ctx); err != nil {
+		return err
+	}
+	term, cancel := context.WithDeadline(context.WithoutCancel(ctx), l.held.began.Add(lockTerm))
+	defer cancel()
+	err := work(term, l.held)
+	if err != nil || l.waiting.Load() == 0 { // After a failure, what the tenure knows may be wrong.
+		l.release()
+	}
+	return err
+}
+
+// await returns nil once the Lease is held.
+func (l *lock) await(ctx context.Context) error {
+	for l.held == nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := l.try(context.WithoutCancel(ctx)); err != nil || l.held != nil {
 			return err
 		}
 		select {
@@ -56,23 +93,30 @@ func (l *lock) hold(ctx context.Context, work func(context.Context) error) error
 		case <-ctx.Done():
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
-func (l *lock) try(ctx context.Context, work func(context.Context) error) (held bool, err error) {
+func (l *lock) try(ctx context.Context) error {
+	began := time.Now()
 	term, cancel := context.WithTimeout(ctx, lockTerm)
 	defer cancel()
 	lease, err := l.acquire(term)
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err): // Another process was quicker.
-		return false, nil
 	case err != nil:
-		return false, unavailablef("cannot lock the routes, by the Lease %s in the platform's namespace: %v", lockName, err)
-	case lease == nil:
-		return false, nil
+		return unavailablef("cannot lock the routes, by the Lease %s in the platform's namespace: %v", lockName, err)
+	case lease != nil:
+		held := &tenure{lease: lease, began: began}
+		l.held = held
+		time.AfterFunc(lockShare, func() { // The caller that it was kept for may have left.
+			l.turn <- struct{}{}
+			defer func() { <-l.turn }()
+			if l.held == held {
+				l.release()
+			}
+		})
 	}
-	defer l.release(ctx, lease)
-	return true, work(term)
+	return nil
 }
 
 // acquire returns nil while another process has the Lease.
@@ -97,9 +141,10 @@ func (l *lock) acquire(ctx context.Context) (*coordinationv1.Lease, error) {
 	return l.leases.Update(ctx, lease)
 }
 
-func (l *lock) release(ctx context.Context, lease *coordinationv1.Lease) {
-	ctx, cancel := context.WithTimeout(ctx, lockExpiry-lockTerm)
+func (l *lock) release() {
+	ctx, cancel := context.WithTimeout(context.Background(), lockExpiry-lockTerm)
 	defer cancel()
-	lease.Spec = coordinationv1.LeaseSpec{}
+	lease := l.held.lease
+	l.held, lease.Spec = nil, coordinationv1.LeaseSpec{}
 	_, _ = l.leases.Update(ctx, lease) // If that fails, the Lease expires.
 }
