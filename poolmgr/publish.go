@@ -11,11 +11,9 @@ import (
 
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
-
-// functionLabel lets kubectl select a function's versions.
-const functionLabel = "fission.io/function-name"
 
 // publish has a release that has gone live stored as a version, in the background.
 func (m *Manager) publish(fn *function, live *release) {
@@ -92,7 +90,7 @@ func (m *Manager) nextVersion(key mirror.Key, family *resolver.Family) *types.Fu
 		spec.EnvObservedGeneration, spec.EnvRuntimeImage = env.Generation, env.Spec.Runtime.Image
 	}
 	return &types.FunctionVersion{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: key.Namespace, Name: types.VersionName(key.Name, spec.Sequence), Labels: map[string]string{functionLabel: key.Name},
+		Namespace: key.Namespace, Name: types.VersionName(key.Name, spec.Sequence), Labels: map[string]string{wire.FunctionLabel: key.Name},
 	}}
 }
 

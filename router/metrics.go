@@ -34,7 +34,6 @@ func newMetrics(r *Router) *metrics {
 	for _, reason := range []string{reasonNoRoute, reasonWrongMethod, reasonNoFunction} {
 		m.unrouted.WithLabelValues(reason)
 	}
-	r.followCanaries()
 	return m
 }
 

@@ -83,6 +83,7 @@ func New(config Config) *Router {
 	r.triggers = newTriggers(config.Mirror, &r.resolver, config.Ingresses)
 	r.resolver.Follow(r.view, r.applyFamily)
 	mirror.Follow(r.view, r.triggers.apply)
+	r.followCanaries()
 	return r
 }
 

@@ -9,6 +9,9 @@ import (
 	"example.com/fission-bundle/types"
 )
 
+// FunctionLabel lets a selector find a function's versions.
+const FunctionLabel = "fission.io/function-name"
+
 // SyncAttempt is how long the apiserver lets the pool manager wait for one state of an object, which another writer may have replaced.
 const SyncAttempt = 2 * time.Second
 

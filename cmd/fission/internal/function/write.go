@@ -10,6 +10,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/packages"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/route"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/types"
 )
 
@@ -172,8 +173,15 @@ func remove(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
+	aliases, err := versions.Aliases(ctx, call, call.Name())
+	if err != nil {
+		return err
+	}
 	if err := resource.DeleteNamed[*types.Function](ctx, call); err != nil {
 		return err
+	}
+	if len(aliases) > 0 {
+		call.Warnf("its versions go with it, which leaves %s pointing at nothing; clean up with 'fission alias delete'", resource.Mention(aliases))
 	}
 	if len(routes) > 0 {
 		call.Warnf("this leaves %s pointing at nothing; clean up with 'fission route delete -n %s --function %s'",

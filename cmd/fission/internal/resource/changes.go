@@ -212,7 +212,7 @@ func (c *Changes) warnOfConditions(kind kinds.Kind, object types.Resource) {
 			if fn := object.(*types.Function); fn.Status.Revision != fn.Status.Serving.Revision && !c.Flags.Bool("wait") && fn.Status.Serving.Revision != "" {
 				c.Warnf("function %q: %s", fn.Name, condition.Message)
 			}
-		case types.ConditionResolved, types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady,
+		case types.ConditionResolved, types.ConditionSucceeded, types.ConditionPackageReady, types.ConditionBuildSucceeded, types.ConditionRouteAdmitted, types.ConditionIngressReady,
 			types.ConditionScheduled, types.ConditionBindingReady, types.ConditionSubscribed:
 			// Ready has the news.
 		default:

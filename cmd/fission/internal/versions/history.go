@@ -16,6 +16,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/internal/versiontext"
+	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
 
@@ -48,14 +49,11 @@ type History struct {
 	Versions []*types.FunctionVersion
 }
 
-// functionLabel is on the versions that the platform writes.
-const functionLabel = "fission.io/function-name"
-
 // Read returns a function's history. The function is at least as new as its newest version.
 func Read(ctx context.Context, call *command.Call, function string) (History, error) {
 	// Versions hold code, so those of a whole namespace are read only if the label does not do.
 	if len(validation.IsValidLabelValue(function)) == 0 {
-		history, err := read(ctx, call, function, functionLabel+"="+function)
+		history, err := read(ctx, call, function, wire.FunctionLabel+"="+function)
 		if err != nil {
 			return history, err
 		}
