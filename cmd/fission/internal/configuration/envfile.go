@@ -47,7 +47,7 @@ func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '
 // parseEntry also returns how many of the following lines a quoted value has taken.
 func parseEntry(line string, following []string) (e entry, taken int, err error) {
 	key, value, isPair := strings.Cut(line, "=")
-	if words := strings.FieldsFunc(key, isBlank); len(words) == 1 || len(words) == 2 && words[0] == "export" {
+	if words := strings.FieldsFunc(key, isBlank); len(words) == 1 || len(words) == 2 && strings.EqualFold(words[0], "export") {
 		e.key = words[len(words)-1]
 	}
 	switch trimmed := strings.TrimLeftFunc(value, isBlank); {

@@ -36,6 +36,8 @@ func TestAnEnvFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"plainly":                []byte(sample),
 		"with no last newline":   []byte(strings.TrimSpace(sample)),
 		"with CR":                []byte(strings.ReplaceAll(sample, "\n", "\r")),
+		"in capitals":            []byte(strings.Replace(sample, "export ", "EXPORT ", 1)),
+		"with CRLF made twice":   []byte(strings.ReplaceAll(sample, "\n", "\r\r\n")),
 		"by Notepad":             []byte("\ufeff" + windows),
 		"by PowerShell":          inUTF16("\ufeff"+windows, binary.LittleEndian),
 		"big-endian, and no BOM": inUTF16(sample, binary.BigEndian),

@@ -84,7 +84,7 @@ func (p *plan) run(ctx context.Context, code uploads) error {
 	}
 	failed, err := p.settleCode(ctx)
 	if err == nil {
-		err = p.connect(ctx, failed)
+		err = p.connect(ctx, &failed)
 	}
 	switch left := len(p.where(func(s *step) bool { return s.planned == deleted && s.done != deleted })); {
 	case err == nil && len(failed.causes) == 0:
@@ -93,38 +93,6 @@ func (p *plan) run(ctx context.Context, code uploads) error {
 		p.Warnf("%s not deleted, since not every update is live", count(left, "resource is", "resources are"))
 	}
 	return errors.Join(append(failed.causes, err)...)
-}
-
-// connect writes what leads to functions. A trigger is not moved to one whose update has failed.
-func (p *plan) connect(ctx context.Context, failed failures) error {
-	heldBack := map[specdir.Key]bool{}
-	holdBack := func(s *step, ifLeadsTo map[specdir.Key]bool) bool {
-		for _, reference := range specdir.References(s.declared.Object) {
-			if ifLeadsTo[reference.Key] {
-				p.Warnf("%s is left as it was, since %s is not as the specs declare it", s.Key, reference.Key)
-				heldBack[s.Key] = true
-				return true
-			}
-		}
-		return false
-	}
-	if err := p.writeAll(ctx, p.pending(is[*types.FunctionAlias])); err != nil {
-		return err
-	}
-	triggers := p.pending(is[*types.HTTPTrigger], is[*types.TimeTrigger], is[*types.MessageQueueTrigger], is[*types.KubernetesWatchTrigger])
-	triggers = slices.DeleteFunc(triggers, func(s *step) bool { return s.retargets() && holdBack(s, failed.functions) })
-	if err := p.writeTriggers(ctx, triggers); err != nil {
-		return err
-	}
-	if err := p.writeAll(ctx, slices.DeleteFunc(p.pending(is[*types.CanaryConfig]), func(s *step) bool { return holdBack(s, heldBack) })); err != nil {
-		return err
-	}
-	leading := p.where(func(s *step) bool { return !isCode(s.Key) && (s.declared != nil || s.done == deleted) })
-	if err := p.await(ctx, leading); err != nil {
-		return err
-	}
-	p.warnOfConditions(failed)
-	return nil
 }
 
 // deleteAll takes triggers away before their functions, and so on.

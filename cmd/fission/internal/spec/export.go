@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -140,6 +141,11 @@ func (e *exporter) choose() {
 func (e *exporter) adapt(key specdir.Key, object types.Object) error {
 	if faults := specdir.Faults(object, nil); len(faults) > 0 {
 		return fmt.Errorf("it is not valid: %w", faults.ToAggregate())
+	}
+	if target := specdir.Target(object); target != nil { // A canary leaves its old function in the route, which may be deleted since.
+		maps.DeleteFunc(target.FunctionWeights, func(name string, weight int) bool {
+			return weight == 0 && e.out.objects[specdir.KeyFor[*types.Function](key.Namespace, name)] == nil
+		})
 	}
 	for _, reference := range specdir.References(object) {
 		if reference.Essential && e.out.objects[reference.Key] == nil {

@@ -20,8 +20,9 @@ const warnedMost = 20
 
 // failures are the builds and updates that have not gone live.
 type failures struct {
-	causes    []error
-	functions map[specdir.Key]bool
+	causes []error
+	// behind has the functions that do not run what is declared, and what has been held back for their sake.
+	behind map[specdir.Key]bool
 }
 
 // isCode reports whether a kind goes into what a function runs.
@@ -55,7 +56,7 @@ func (s *step) settled() bool {
 
 // settleCode waits until each function that the specs concern has taken its update or refused it.
 func (p *plan) settleCode(ctx context.Context) (failures, error) {
-	failed := failures{functions: map[specdir.Key]bool{}}
+	failed := failures{behind: map[specdir.Key]bool{}}
 	code := p.where(func(s *step) bool { return s.declared != nil && isCode(s.Key) })
 	builds := slices.DeleteFunc(slices.Clone(code), func(s *step) bool {
 		pkg, isPackage := s.stored.(*types.Package)
@@ -86,9 +87,9 @@ func (p *plan) settleCode(ctx context.Context) (failures, error) {
 		switch {
 		case !p.concerns(key, fn):
 		case unbuilt[packageOf(fn)]: // The build has the news.
-			failed.functions[key] = waits
+			failed.behind[key] = waits
 		case resource.Refusal(fn) != nil:
-			failed.functions[key], refused = true, append(refused, fn)
+			failed.behind[key], refused = true, append(refused, fn)
 		}
 		if s := p.byKey[key]; s != nil && s.declared != nil {
 			s.stored = fn
@@ -119,11 +120,11 @@ func (p *plan) concerns(key specdir.Key, fn *types.Function) bool {
 }
 
 // warnOfConditions tells what is live and cannot do its job, and which of the fields just written have no effect.
-func (p *plan) warnOfConditions(failed failures) {
+func (p *plan) warnOfConditions(failed *failures) {
 	var warnings []string
 	for _, s := range p.declared() {
 		stored, hasStatus := s.stored.(types.Resource)
-		if !hasStatus || failed.functions[s.Key] {
+		if !hasStatus || failed.behind[s.Key] {
 			continue
 		}
 		for _, c := range stored.Observed().Conditions {

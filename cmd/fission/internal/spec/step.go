@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -64,7 +65,7 @@ func (s *step) next() types.Object {
 			}
 		}
 	case *types.HTTPTrigger:
-		if stored := s.stored.(*types.HTTPTrigger).Spec.FunctionReference; keepWeights && splitsAlike(&stored, &n.Spec.FunctionReference) {
+		if stored := s.stored.(*types.HTTPTrigger).Spec.FunctionReference; keepWeights && couldBecome(&n.Spec.FunctionReference, &stored) {
 			n.Spec.FunctionReference = stored
 		}
 	case *types.FunctionAlias:
@@ -75,8 +76,10 @@ func (s *step) next() types.Object {
 	return next
 }
 
-func splitsAlike(a, b *types.FunctionReference) bool {
-	return a.Type == types.ReferenceByWeights && b.Type == a.Type && reflect.DeepEqual(a.Names(), b.Names())
+// couldBecome reports whether a canary could have made one reference of the other: it adds its new function, and takes none away.
+func couldBecome(declared, stored *types.FunctionReference) bool {
+	lost := func(name string) bool { return !slices.Contains(stored.Names(), name) }
+	return stored.Type == types.ReferenceByWeights && declared.Alias+declared.Version == "" && !slices.ContainsFunc(declared.Names(), lost)
 }
 
 func isBuilt(declared *types.Package) bool {
@@ -116,6 +119,9 @@ func (s *step) changesSpec() bool {
 
 // retargets reports whether the step sends calls somewhere else.
 func (s *step) retargets() bool {
+	if is[*types.FunctionAlias](s.Key) {
+		return s.changesSpec()
+	}
 	return len(s.blockers) > 0 || s.planned == updated && !equality.Semantic.DeepEqual(specdir.Target(s.next()), specdir.Target(s.stored))
 }
 
@@ -126,8 +132,8 @@ func mark(object types.Object, owner specdir.Deployment) {
 	var target any
 	if alias, isAlias := object.(*types.FunctionAlias); isAlias {
 		target = alias.Spec
-	} else if reference := specdir.Target(object); reference != nil && reference.Type == types.ReferenceByWeights {
-		target = reference.FunctionWeights
+	} else if route, isRoute := object.(*types.HTTPTrigger); isRoute {
+		target = route.Spec.FunctionReference
 	} else {
 		return
 	}

@@ -106,6 +106,8 @@ func (d *decoder) members(node *yaml.Node, path string, fold func(string) string
 			d.errorf(key, "a key must be a word; if this is a template, such as {{ name }}, fill it in first")
 		case strings.ContainsFunc(key.Value, isOddSpace):
 			d.errorf(key, oddSpace)
+		case d.conceal && !strings.HasPrefix(path, "metadata.") && strings.ContainsAny(key.Value, ":="): // A value may have run into it.
+			d.errorf(key, `a key has ':' or '=' in it; write each as "name: value", with a space`)
 		case first != nil && path == "":
 			d.errorf(key, "%q is also on line %d; put a line --- between two documents", key.Value, d.position(first).Line)
 		case first != nil:

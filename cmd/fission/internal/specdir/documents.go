@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -84,6 +85,8 @@ func (d *Dir) kindOf(in *decoder, root *yaml.Node) string {
 	case advice != "" && ours:
 		d.Problems.Errorf(at, "there is no kind %q%s", kind, advice)
 		d.incomplete = true
+	case strings.ContainsFunc(kind, func(r rune) bool { return r > unicode.MaxASCII }):
+		in.errorf(top["kind"], "kind %q has characters that are not ASCII, such as full-width letters or curly quotes; type it again", kind)
 	case known >= 0:
 		d.Problems.Warnf(at, "a %s of apiVersion %.80q is not Fission's, and is skipped", kind, version)
 	default:

@@ -147,6 +147,9 @@ func (d *Dir) readFile(file string) {
 		d.Problems.Errorf(Position{File: file}, "%v", err)
 		return
 	}
+	if strings.TrimSpace(text) == "" { // It may be what a failed command has left of one.
+		d.Problems.Warnf(Position{File: file}, "the file is empty")
+	}
 	for _, document := range split(text) {
 		d.readDocument(file, document)
 	}

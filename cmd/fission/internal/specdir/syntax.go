@@ -129,6 +129,10 @@ func explain(err error, lines []string) *syntaxError {
 		fault.cause = "the line is indented with a tab, which YAML forbids; use spaces"
 	case strings.ContainsFunc(line, isOddSpace):
 		fault.cause = oddSpace
+	case fault.line > 1 && strings.ContainsFunc(lines[fault.line-2], isOddSpace): // It has joined that line to this one.
+		fault = &syntaxError{fault.line - 1, oddSpace}
+	case strings.HasPrefix(line, "```"):
+		fault.cause = "the line is the fence of a Markdown code block; remove it"
 	case slices.ContainsFunc([]string{"<<<<<<<", "=======", ">>>>>>>"}, func(mark string) bool { return strings.HasPrefix(line, mark) }):
 		fault.cause = "the file has the marks of a merge conflict; resolve it"
 	default:
