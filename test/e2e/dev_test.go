@@ -126,7 +126,9 @@ func TestDevDeploysEachSaveOnAPrivatePlatform(t *testing.T) {
 		t.Error("the function was called unasked")
 	}
 	testkit.Same(t, "the answer", get(url).body, "one")
-	r.await("saying one")
+	if between := r.await("(?s)(.*)saying one"); strings.Contains(between, "SyntaxError") {
+		t.Errorf("the first code was loaded again: %s", between)
+	}
 
 	d.save("My App.js", "throw new Error('broken');")
 	r.await(`(?s)Not deployed: .*broken.*still served`)
@@ -226,9 +228,10 @@ func TestDevGoesNowhereThatOnlyAVariableNames(t *testing.T) {
 	p := start(t)
 	d := newDesk(t, newDataDir(t))
 	d.environ = append(d.environ, "FISSION_URL="+p.APIServer, "FISSION_TOKEN="+p.Token)
-	d.save("f.sh", "echo one")
-	r := d.dev("f.sh")
-	r.await(`(?s)FISSION_URL has no effect.*private platform.*Deployed`)
+	d.save("app/run.sh", "echo one")
+	d.save("app/notes.txt", "The entry point is needed from the first load on.")
+	r := d.dev("app")
+	r.await(`FISSION_URL has no effect.*\n.*private platform.*\nServing.*\n(.*Still loading\n)?(.*Deployed)`)
 	testkit.Same(t, "the functions there", p.names("fn"), nil)
 }
 
@@ -248,7 +251,7 @@ func TestDevInstallsDependenciesOnlyWhenTheirListChanges(t *testing.T) {
 	testkit.Same(t, "installations", strings.Count(r.output(), "Installing"), 1)
 
 	d.save("app/package.json", `{"dependencies": {"ms": "2.1.3"}, "scripts": {"prepare": "echo no luck; exit 1"}}`)
-	r.await(`(?s)Building.*no luck.*the build has failed`)
+	r.await(`(?s)Building.*no luck.*Not deployed: the build command failed`)
 	testkit.Same(t, "the answer after a failed build", get(url).body, "2s")
 	d.save("app/package.json", `{"dependencies": {"ms": "2.1.3"}, "scripts": {"prepare": "echo slow; sleep 600"}}`)
 	r.await(`\nslow\n`)

@@ -91,7 +91,7 @@ func (s *session) build(ctx context.Context, written *types.Package, activity st
 		case state == types.BuildSucceeded:
 			return pkg, nil
 		case state == types.BuildFailed:
-			return nil, rejection{errors.New("the build has failed: " + verdict)}
+			return nil, rejection{errors.New(verdict)}
 		case state != types.BuildRunning && !told && time.Since(began) > holdUpDelay:
 			told = true
 			s.sayf("The build waits: %s", verdict)

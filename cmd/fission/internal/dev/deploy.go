@@ -56,9 +56,13 @@ func (s *session) deploy(ctx context.Context, current save) error {
 	}
 	err = s.awaitServing(ctx, pkg)
 	if isFinal(err) && !s.hasServed {
-		// With no minimum, the platform does not try the broken code again and again.
-		_, _ = put(ctx, s, s.function, func(fn *types.Function) { fn.Spec.InvokeStrategy.ExecutionStrategy.MinScale = 0 })
+		_ = s.keepRunning(ctx, 0) // Or the platform would try the broken code again and again, which is only noisy.
 	}
+	return err
+}
+
+func (s *session) keepRunning(ctx context.Context, instances int) error {
+	_, err := put(ctx, s, s.function, func(fn *types.Function) { fn.Spec.InvokeStrategy.ExecutionStrategy.MinScale = instances })
 	return err
 }
 
@@ -70,11 +74,11 @@ func (s *session) write(ctx context.Context, current save, archive types.Archive
 			return nil, err
 		}
 	}
-	// The minimum scale loads the first code too, which would otherwise wait for a call to show its faults.
-	launch := func(fn *types.Function) {
-		fn.Spec.Package.FunctionName, fn.Spec.InvokeStrategy.ExecutionStrategy.MinScale = current.EntryPoint, 1
-	}
+	launch := func(fn *types.Function) { fn.Spec.Package.FunctionName = current.EntryPoint }
 	stored, err := resource.Of[*types.Function](s.Call).Get(ctx, s.function.Name)
+	if err == nil && stored.Status.Serving.Revision == "" { // The first code would not wait for its entry point.
+		stored, err = put(ctx, s, s.function, launch)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -158,6 +162,12 @@ func (s *session) awaitServing(ctx context.Context, pkg *types.Package) error {
 		for _, kind := range []string{types.ConditionUpToDate, types.ConditionReady} {
 			if condition := meta.FindStatusCondition(fn.Status.Conditions, kind); condition != nil && condition.Status == metav1.ConditionFalse {
 				return rejection{errors.New(condition.Message)}
+			}
+		}
+		// Updates are loaded anyway, but the first code would wait for a call to show its faults.
+		if fn.Spec.MinInstances() == 0 {
+			if err := s.keepRunning(ctx, 1); err != nil {
+				return err
 			}
 		}
 		instances, err := s.Platform.Instances(ctx, wire.InstanceFilter{Namespace: s.Namespace, Function: fn.Name})

@@ -18,6 +18,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/project"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/setting"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/types"
 )
@@ -227,6 +228,9 @@ func (s *session) removeOwn(ctx context.Context) error {
 	defer cancel()
 	if err := s.remove(ctx, func(run string) bool { return run == s.run.id }); err != nil {
 		return fmt.Errorf("cannot remove what this run has made; the next 'fission dev' on that platform will: %w", err)
+	}
+	if s.route != nil { // It is deleted, so a router that is slow to drop it is no reason to fail.
+		_, _ = resource.AwaitLive(ctx, s.Call, kinds.Of[*types.HTTPTrigger](), s.Namespace, s.route.Name)
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ func findBundle() (string, error) {
 		return inPath, nil
 	}
 	return "", errors.New("no platform is running, and there is no fission-bundle to start one, beside this program or in PATH\n" +
-		"'make build' writes both programs into bin/; keep them together. To use a cluster, give --kube-context.")
+		"'make build' writes both programs into bin/; keep them together. To use a cluster, give --kube-context")
 }
 
 func (p *privatePlatform) start(ctx context.Context, cmd *exec.Cmd) error {

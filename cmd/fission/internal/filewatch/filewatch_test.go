@@ -94,7 +94,7 @@ func TestScopeLeavesOutNeighboursAndWhatIsIgnored(t *testing.T) {
 	write(t, "root/keep/f")
 	notifier, err := fsnotify.NewWatcher()
 	must(t, err)
-	defer notifier.Close()
+	defer func() { must(t, notifier.Close()) }()
 	s, err := newScope(notifier, []string{"root", "file"}, func(path string) bool { return path == "root/skip" })
 	must(t, err)
 
