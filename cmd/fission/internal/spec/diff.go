@@ -21,7 +21,7 @@ import (
 func (p *plan) showDiff() {
 	for _, s := range p.steps {
 		var next types.Object
-		from, to := s.Key.String()+" on the platform", "(deleted)"
+		from, to := s.String()+" on the platform", "(deleted)"
 		if s.declared != nil {
 			next, to = s.next(), s.declared.Position.String()
 		}
@@ -29,7 +29,7 @@ func (p *plan) showDiff() {
 		case unchanged, rebuilt:
 			continue
 		case created:
-			from = s.Key.String() + " (new)"
+			from = s.String() + " (new)"
 		}
 		_, changes, _ := bytes.Cut(diff.Diff(from, s.shown(s.stored, nil), to, s.shown(next, s.stored)), []byte("\n"))
 		fmt.Fprintln(p.Out, output.Printable(string(changes)))

@@ -78,8 +78,8 @@ func (e *exporter) unpin(holder specdir.Key, reference *types.FunctionReference)
 		next = types.FunctionReference{Type: types.ReferenceByWeights, FunctionWeights: map[string]int{name: weight}}
 		next.FunctionWeights[other] += 100 - weight
 	}
-	e.Warnf("%s calls %s:%s; in the export it calls function %s, which has that code", holder, reference.Name, reference.Alias+reference.Version,
-		output.Join(next.Names(), " and ", func(name string) string { return fmt.Sprintf("%q", name) }))
+	e.Warnf("%s calls %s:%s; in the export it calls the same code as %s", holder, reference.Name, reference.Alias+reference.Version,
+		output.Join(next.Names(), " and ", func(name string) string { return fmt.Sprintf("function %q", name) }))
 	*reference = next
 	return nil
 }

@@ -115,7 +115,7 @@ func TestEachFaultHasItsLineAndCause(t *testing.T) {
 		{"  keeparchive", "=======\n  keeparchive", "error 10: the file has the marks of a merge conflict"},
 		{"  keeparchive", " keeparchive", "error 10: this is not valid YAML"},
 		{"  name: shop", "  name: [shop", "error 19: this is not valid YAML"},
-		{"kind: Environment", "kind: Enviroment", `error 3: there is no kind "Enviroment"; did you mean Environment\?`},
+		{"kind: Environment", "kind: Envirnment", `error 3: there is no kind "Envirnment"; did you mean Environment\?`},
 		{"kind: Environment", "kind: Ｅｎｖｉｒｏｎｍｅｎｔ", "error 3: .* not ASCII"},
 		{"kind: Environment", "kind: Workflow", `warning 3: kind "Workflow" .* skipped`},
 		{"kind: Environment", "kind: FunctionVersion", `warning 3: a FunctionVersion is skipped`},

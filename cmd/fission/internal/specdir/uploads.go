@@ -15,7 +15,7 @@ import (
 
 const (
 	uploadScheme = "archive://"
-	// OwnRoot, as an upload's rootdir or the start of it, is the spec directory, whatever its name.
+	// OwnRoot stands for the spec directory, whatever its name, at the start of an upload's rootdir.
 	OwnRoot = "$SPECDIR"
 )
 
