@@ -1,6 +1,7 @@
 package poolmgr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -39,7 +40,7 @@ func (m *Manager) assessAlias(key mirror.Key) *mirror.Assessment[*types.Function
 		return nil
 	}
 	problem := m.families.Check(key.Namespace, &types.FunctionReference{Name: function.Name, Alias: key.Name})
-	conditions := []metav1.Condition{mirror.Condition(types.ConditionReady, problem), mirror.Condition(types.ConditionResolved, problem)}
+	conditions := []metav1.Condition{mirror.Condition(types.ConditionReady, cmp.Or(problem, m.problemBehind(family, alias))), mirror.Condition(types.ConditionResolved, problem)}
 	version := family.Primary(alias)
 	if version == nil {
 		return &mirror.Assessment[*types.FunctionAlias]{Object: alias.FunctionAlias, Conditions: conditions}
@@ -54,6 +55,24 @@ func (m *Manager) assessAlias(key mirror.Key) *mirror.Assessment[*types.Function
 		Object: alias.FunctionAlias, Conditions: conditions,
 		Amend: func(written *types.FunctionAlias) { noteSwitch(&written.Status, family, version.Name) },
 	}
+}
+
+// problemBehind is why a version that an alias leads to cannot run, or may not after a restart. It is nil if all can.
+func (m *Manager) problemBehind(family *resolver.Family, alias *resolver.Alias) *mirror.Problem {
+	for _, v := range []*resolver.Version{family.Primary(alias), family.Version(alias.Spec.SecondaryVersion)} {
+		if v == nil || m.byUID[v.UID] == nil {
+			continue
+		}
+		fn := m.byUID[v.UID]
+		problem, _ := fn.health()
+		if upToDate, _ := fn.upToDate(); upToDate.Status == metav1.ConditionFalse {
+			problem = &mirror.Problem{Reason: upToDate.Reason, Message: upToDate.Message}
+		}
+		if problem != nil {
+			return &mirror.Problem{Reason: problem.Reason, Message: v.Name + ": " + problem.Message}
+		}
+	}
+	return nil
 }
 
 func noteSwitch(status *types.FunctionAliasStatus, family *resolver.Family, to string) {

@@ -85,6 +85,9 @@ func (m *Manager) nextVersion(key mirror.Key, family *resolver.Family) *types.Fu
 	}
 	if live.code != nil {
 		spec.Package, spec.PackageDigest = &live.code.object.Spec, contentHash(live.code.object)
+		if live.code.build != nil { // The deployment was made from other source.
+			spec.Package = &types.PackageSpec{Environment: spec.Package.Environment, Deployment: spec.Package.Deployment}
+		}
 	}
 	if env := live.environment; env != nil {
 		spec.EnvObservedGeneration, spec.EnvRuntimeImage = env.Generation, env.Spec.Runtime.Image

@@ -1,6 +1,7 @@
 package poolmgr
 
 import (
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/types"
@@ -18,7 +19,7 @@ type release struct {
 
 func newRelease(object *types.Function, code *storedPackage) *release {
 	var runs types.FunctionSpec
-	takeWhatRuns(&runs, &object.Spec)
+	kinds.TakeWhatRuns(&runs, &object.Spec)
 	// Neither where code is kept, nor how instances of an environment scale, makes it other code.
 	runs.Package.PackageRef, runs.Environment.Namespace, runs.InvokeStrategy = types.PackageRef{}, "", types.InvokeStrategy{}
 	content := ""
@@ -30,20 +31,13 @@ func newRelease(object *types.Function, code *storedPackage) *release {
 	return &release{object: object, code: code, digest: digest(runs, content)}
 }
 
-// takeWhatRuns copies the fields that decide what an instance runs. The others are settings, which need no new instance.
-func takeWhatRuns(to, from *types.FunctionSpec) {
-	to.Environment, to.Package, to.Resources, to.PodSpec, to.OnceOnly = from.Environment, from.Package, from.Resources, from.PodSpec, from.OnceOnly
-	to.Secrets, to.ConfigMaps, to.Env, to.EnvFrom = from.Secrets, from.ConfigMaps, from.Env, from.EnvFrom
-	to.InvokeStrategy.ExecutionStrategy.ExecutorType = from.InvokeStrategy.ExecutionStrategy.ExecutorType
-}
-
 // under returns the released function with the settings of a later spec, if that is valid.
 func (r *release) under(later *plan) *types.Function {
 	if later.invalid != nil {
 		return r.object
 	}
 	object := *later.object
-	takeWhatRuns(&object.Spec, &r.object.Spec)
+	kinds.TakeWhatRuns(&object.Spec, &r.object.Spec)
 	return &object
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -150,9 +151,9 @@ func (fn *function) upToDate() (condition metav1.Condition, applies bool) {
 	default:
 		why = &mirror.Problem{Reason: types.ReasonLoading, Message: "the update takes calls once it has loaded"}
 	}
-	for revision, refused := range fn.refusals {
-		if revision != fn.wanted.revision && why != nil {
-			why = &mirror.Problem{Reason: why.Reason, Message: why.Message + servingIsStale + refused.cause()}
+	for _, revision := range slices.Sorted(maps.Keys(fn.refusals)) {
+		if cause := fn.refusals[revision].cause(); why != nil && !strings.Contains(why.Message, cause) {
+			why = &mirror.Problem{Reason: why.Reason, Message: why.Message + servingIsStale + cause}
 		}
 	}
 	condition = mirror.Condition(types.ConditionUpToDate, why)

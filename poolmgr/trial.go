@@ -30,7 +30,7 @@ type trialState struct {
 	began, proven time.Time
 }
 
-// trials are the updates that load, and those that wait for their turn. The queues may hold some that have ended.
+// trials are the updates that load, and those that wait for their turn. The queues may hold some that have begun or ended.
 type trials struct {
 	running         []*function
 	urgent, routine []*function
@@ -38,12 +38,15 @@ type trials struct {
 
 // try has a plan loaded, in place of any other that is on trial.
 func (m *Manager) try(fn *function, p plan) {
-	if trial := fn.trial; trial != nil && trial.revision == p.revision {
-		if trial.target == 0 {
-			trial.plan = p
-		} else {
+	if trial := fn.trial; trial != nil && trial.revision == p.revision && trial.object.Spec.LoadTimeout() == p.object.Spec.LoadTimeout() {
+		if trial.target > 0 {
 			m.follow(trial, p)
+			return
 		}
+		if trial.object.Generation != p.object.Generation { // Whoever has edited it waits for it.
+			m.trials.urgent = append(m.trials.urgent, trial)
+		}
+		trial.plan = p
 		return
 	}
 	m.endTrial(fn)
@@ -84,7 +87,7 @@ func (m *Manager) advanceTrials() {
 			return
 		}
 		trial := (*queue)[0]
-		if (*queue)[0], *queue = nil, (*queue)[1:]; !trial.deleted {
+		if (*queue)[0], *queue = nil, (*queue)[1:]; !trial.deleted && trial.target == 0 {
 			trial.target, trial.began, m.trials.running = 1, time.Now(), append(m.trials.running, trial)
 			m.follow(trial, trial.plan)
 			m.serve(trial)

@@ -3,6 +3,7 @@ package poolmgr
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,23 +76,28 @@ func (m *Manager) replan(fn *function) {
 		return
 	}
 
-	serving, refreshed := m.fallback(fn, earlier)
+	serving, refreshments := m.fallback(fn, earlier)
 	if fn.hold == nil && serving.revision == fn.wanted.revision { // They are the same, or neither can run.
 		m.goLive(fn, fn.wanted)
 		return
 	}
 	m.follow(fn, serving)
+	candidates := append([]plan{fn.wanted}, refreshments...)
 	maps.DeleteFunc(fn.refusals, func(revision string, _ *refusal) bool {
-		return revision != fn.wanted.revision && revision != refreshed.revision
+		return !slices.ContainsFunc(candidates, func(p plan) bool { return p.revision == revision })
 	})
-	switch {
-	case fn.hold == nil && fn.mayTry(&fn.wanted):
-		m.try(fn, fn.wanted)
-	case fn.mayTry(&refreshed): // A new secret must reach the code that serves, even if newer code is stuck.
-		m.try(fn, refreshed)
-	default:
-		m.endTrial(fn)
+	if fn.hold != nil {
+		candidates = refreshments
 	}
+	for _, p := range candidates { // So a new secret reaches the code that serves, even if newer code or a newer environment is stuck.
+		if p.revision == fn.revision && p.revision != "" {
+			break
+		} else if fn.mayTry(&p) {
+			m.try(fn, p)
+			return
+		}
+	}
+	m.endTrial(fn)
 }
 
 func (m *Manager) storedPlan(fn *function) plan {
@@ -105,24 +111,32 @@ func (m *Manager) storedPlan(fn *function) plan {
 	return p
 }
 
-// fallback returns two plans of the release that serves: as it has been running, and with the environment,
-// secrets and config maps as they are now. If any of those, or its package, has been deleted, neither can run.
-func (m *Manager) fallback(fn *function, earlier *pool) (serving, refreshed plan) {
-	refreshed = plan{object: fn.release.under(&fn.wanted), code: fn.release.code}
-	if key := packageKey(fn.stored); fn.version == nil && m.packages[key] == nil && key == packageKey(refreshed.object) {
-		refreshed.code = nil
+// fallback returns plans of the release that serves: as it has been running, and with what has changed around it since.
+// The first of those has the environment, secrets and config maps as they are now, and any second keeps the earlier
+// environment. If one of them, or its package, has been deleted, none can run.
+func (m *Manager) fallback(fn *function, earlier *pool) (serving plan, refreshments []plan) {
+	serving = plan{object: fn.release.under(&fn.wanted), code: fn.release.code}
+	if key := packageKey(fn.stored); fn.version == nil && m.packages[key] == nil && key == packageKey(serving.object) {
+		serving.code = nil
 	}
-	refreshed.environment = m.pools[environmentKey(refreshed.object)]
-	refreshed = m.complete(fn, refreshed)
-	if serving = refreshed; earlier != nil && serving.environment != nil && serving.environment.digest != earlier.digest {
+	serving.environment = m.pools[environmentKey(serving.object)]
+	serving = m.complete(fn, serving)
+	refreshments = append(refreshments, serving)
+	if earlier != nil && serving.environment != nil && serving.environment.digest != earlier.digest {
 		serving.environment = earlier
 		serving = m.complete(fn, serving)
+		refreshments = append(refreshments, serving)
 	}
-	if serving.revision != "" && fn.revision != "" && serving.revision != fn.revision { // Only memory has the old values.
-		serving = fn.plan
-		serving.object = refreshed.object
+	if problem := serving.problem(); fn.revision != "" && serving.revision != fn.revision && (problem == nil || isBadValue(problem)) {
+		object := serving.object
+		serving = fn.plan // Only memory has the old values.
+		serving.object = object
 	}
-	return serving, refreshed
+	return serving, refreshments
+}
+
+func isBadValue(problem *mirror.Problem) bool {
+	return problem.Reason == types.ReasonInvalidVariable || problem.Reason == types.ReasonKeyNotFound
 }
 
 // holdOn keeps a function's spec from going live with code that it was not meant for.
@@ -142,11 +156,7 @@ func (m *Manager) holdOn(fn *function) *mirror.Problem {
 		return &mirror.Problem{Reason: types.ReasonLoading, Message: fmt.Sprintf(
 			"package %q has changed, and the change to the function that goes with it has yet to be stored", code.object.Name)}
 	}
-	was, is := &fn.release.object.Spec, &fn.stored.Spec
-	if code.build.Reason == types.ReasonBuilding || was.Package.FunctionName != is.Package.FunctionName || was.Environment.Name != is.Environment.Name {
-		return code.build
-	}
-	return nil
+	return code.build
 }
 
 // goLive has a plan serve, and publishes it if its release is a new one.
@@ -172,7 +182,7 @@ func (m *Manager) noteRelease(fn *function) {
 
 func (fn *function) mayTry(p *plan) bool {
 	refused := fn.refusals[p.revision]
-	return p.revision != "" && p.revision != fn.revision && (refused == nil || !time.Now().Before(refused.retry))
+	return p.revision != "" && (refused == nil || !time.Now().Before(refused.retry))
 }
 
 // refuseUpdate ends a trial that has failed.

@@ -114,3 +114,10 @@ func BuildStatus(pkg *types.Package) types.BuildStatus {
 	}
 	return types.BuildFailed
 }
+
+// TakeWhatRuns copies the fields of a function that decide what an instance runs. The others are settings, which need no new instance.
+func TakeWhatRuns(to, from *types.FunctionSpec) {
+	to.Environment, to.Package, to.Resources, to.PodSpec, to.OnceOnly = from.Environment, from.Package, from.Resources, from.PodSpec, from.OnceOnly
+	to.Secrets, to.ConfigMaps, to.Env, to.EnvFrom = from.Secrets, from.ConfigMaps, from.Env, from.EnvFrom
+	to.InvokeStrategy.ExecutionStrategy.ExecutorType = from.InvokeStrategy.ExecutionStrategy.ExecutorType
+}

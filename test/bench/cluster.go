@@ -16,8 +16,8 @@ import (
 // podSettle lets the node finish what it does after a pod is ready.
 const podSettle = time.Second
 
-// coldStartOnCluster is coldStart with the chart's default layout. The floor still runs on this machine.
-func coldStartOnCluster(dir string) (results []result, err error) {
+// onACluster is coldStart and applyCost with the chart's default layout. The floor still runs on this machine.
+func onACluster(dir string) (results []result, err error) {
 	code := filepath.Join(dir, "cold.js")
 	if err := os.WriteFile(code, []byte("module.exports = () => "+answer), 0o600); err != nil {
 		return nil, err
@@ -35,7 +35,11 @@ func coldStartOnCluster(dir string) (results []result, err error) {
 		return nil, err
 	}
 	memory, err := sidecarMemory(p)
-	return []result{cold, memory}, err
+	if err != nil {
+		return nil, err
+	}
+	applies, err := applyCostOnCluster(&p.Client, dir)
+	return append([]result{cold, memory}, applies...), err
 }
 
 // awaitSettledPods waits until the pool is full, and no function pod is starting.

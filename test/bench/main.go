@@ -43,7 +43,7 @@ func main() {
 	flag.Parse()
 	programs, measurements := []string{"node", "python3", "nginx", "wrk"}, []measurement{coldStart, sandboxCost, bursts, routerCost, largeArchive, queueRate, loggingCost, logQueryCost, devLoop, applyCost}
 	if *onCluster {
-		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{coldStartOnCluster}
+		programs, measurements = []string{"node", "kubectl", "helm"}, []measurement{onACluster}
 	} else if *specsOnly {
 		programs, measurements = []string{"node"}, []measurement{applyCost}
 	} else if *queueOnly {

@@ -31,12 +31,35 @@ const declaredFunction = `{kind: ArchiveUploadSpec, name: NAME, include: [NAME.j
 
 // applyCost compares applying many functions with applying few: to an empty platform, and again with
 // nothing to do.
-func applyCost(dir string) (results []result, err error) {
+func applyCost(dir string) ([]result, error) {
+	return compareApplies(applyRounds, func(name string, functions int) (taken []time.Duration, err error) {
+		p, err := startPlatform(dir, name, "")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { err = errors.Join(err, p.Stop()) }()
+		return timeApplies(&p.Client, filepath.Join(dir, name+"-project"), functions)
+	})
+}
+
+// applyCostOnCluster needs an environment named node.
+func applyCostOnCluster(p *harness.Client, dir string) ([]result, error) {
+	return compareApplies(1, func(name string, functions int) ([]time.Duration, error) {
+		project := filepath.Join(dir, name+"-project")
+		taken, err := timeApplies(p, project, functions)
+		if err == nil {
+			_, err = p.Fission("spec", "destroy", "--specdir", filepath.Join(project, "specs"))
+		}
+		return taken, err
+	})
+}
+
+func compareApplies(rounds int, apply func(name string, functions int) ([]time.Duration, error)) (results []result, err error) {
 	passes := []string{"spec apply", "second spec apply"}
 	times := map[int][][]time.Duration{fewFunctions: make([][]time.Duration, len(passes)), manyFunctions: make([][]time.Duration, len(passes))}
-	for round := range applyRounds {
+	for round := range rounds {
 		for _, functions := range []int{fewFunctions, manyFunctions} {
-			taken, err := timeApplies(dir, fmt.Sprintf("specs-%d-%d", functions, round), functions)
+			taken, err := apply(fmt.Sprintf("specs-%d-%d", functions, round), functions)
 			if err != nil {
 				return nil, err
 			}
@@ -47,19 +70,13 @@ func applyCost(dir string) (results []result, err error) {
 	}
 	for i, pass := range passes {
 		results = append(results, ratio(pass+", 1,000 functions with routes / 100", median(times[manyFunctions][i]), median(times[fewFunctions][i]),
-			applyTarget, fmt.Sprintf("medians of %d", applyRounds)))
+			applyTarget, fmt.Sprintf("medians of %d", rounds)))
 	}
 	return results, nil
 }
 
-func timeApplies(dir, name string, functions int) (taken []time.Duration, err error) {
-	project := filepath.Join(dir, name+"-project")
+func timeApplies(p *harness.Client, project string, functions int) (taken []time.Duration, err error) {
 	specs := filepath.Join(project, "specs")
-	p, err := startPlatform(dir, name, "")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, p.Stop()) }()
 	if _, err := p.Fission("spec", "init", "--specdir", specs); err != nil {
 		return nil, err
 	}
@@ -81,7 +98,7 @@ func timeApplies(dir, name string, functions int) (taken []time.Duration, err er
 		} else if !strings.Contains(said, want) {
 			return nil, fmt.Errorf("spec apply did not say %q, but: %.200s", want, said)
 		}
-		if err := answersWithName(&p.Client, last); err != nil {
+		if err := answersWithName(p, last); err != nil {
 			return nil, err
 		}
 	}

@@ -235,8 +235,8 @@ func TestAnImageIsAFunction(t *testing.T) {
 	p.fission("fn", "update-container", "--name", "image", "--env-var", "GREETING=bye")
 	post(p.Router+"/image").want(t, http.StatusOK, "^bye,world\n$")
 
-	p.fission("fn", "update-container", "--name", "image", "--args", "-unknown")
-	post(p.Router+"/image").want(t, http.StatusInternalServerError, "exit status 2.*flag provided but not defined")
+	p.refused("exit status 2\nflag provided but not defined", "fn", "update-container", "--name", "image", "--args", "-unknown")
+	post(p.Router+"/image").want(t, http.StatusOK, "^bye,world\n$")
 	p.awaitLog("image", `(?ms)^flag provided but not defined.*^\[fission\] .*exit status 2$`)
 	p.fission("fn", "delete", "--name", "image")
 	p.awaitPods("functionName=image", 0)

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -82,7 +84,7 @@ func TestTheOldCodeServesWhileAnUpdateLoadsAndALaterOneOvertakesIt(t *testing.T)
 	}
 	p.fission("fn", "update", "--name", "f", "--code", writeEdition(t, 3, ""))
 	p.awaitInstances("f", 1)
-	<-ended
+	testkit.Must(t, <-ended)
 	if answer, versions := get(p.Router+"/f"), p.fission("fn", "versions", "--name", "f", "-o", "json"); answer.body != "3" || strings.Count(versions, `"sequence"`) != 2 {
 		t.Errorf("got %+v, and the versions %s", answer, versions)
 	}
@@ -110,11 +112,18 @@ func TestASharedChangeLoadsAFewFunctionsAtOnceAndLeavesNoInstances(t *testing.T)
 			}
 		}
 	}
+	waiting := slices.IndexFunc([]int{0, 1, 2, 3, 4, 5}, func(i int) bool { return len(p.instances(fmt.Sprint("f", i))) == 0 })
+	edited := make(chan error, 1)
+	go func() {
+		_, err := p.Fission("fn", "update", "--name", fmt.Sprint("f", waiting), "--fntimeout", "9", "--idletimeout", "0")
+		edited <- err
+	}()
+	gate.await(1) // It does not wait for the others.
 	if gate.open(); loading != atOnce {
 		t.Errorf("%d functions load at once, not %d", loading, atOnce)
 	}
-	testkit.Must(t, <-ended)
-	gate.await(functions - atOnce)
+	testkit.Must(t, errors.Join(<-ended, <-edited))
+	gate.await(functions - atOnce - 1)
 	for i := range functions {
 		p.awaitInstances(fmt.Sprint("f", i), 0)
 	}

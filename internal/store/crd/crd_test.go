@@ -127,9 +127,9 @@ func everyField(t *testing.T, s site) {
 		testkit.Same(t, kind.Name+" status", jsonOf(t, got, "Status"), jsonOf(t, want, "Status"))
 	}
 	table := s.Kubectl(t, "", "get", "fission", "-n", "team")
-	testkit.Same(t, "kinds with a READY column", strings.Count(table, " READY "), len(kinds.All()))
+	testkit.Same(t, "kinds with a READY column", strings.Count(table, " READY "), len(kinds.All())-1) // A version has no status.
 	row := strings.Fields(s.Kubectl(t, "", "get", "fn", "checkout", "-n", "team", "--no-headers"))
-	testkit.Same(t, "a function's row", row[:5], []string{"checkout", "python", "newdeploy", "True", "Available"})
+	testkit.Same(t, "a function's row", row[:6], []string{"checkout", "python", "newdeploy", "checkout-v2", "True", "Available"})
 }
 
 func fissionFiles(t *testing.T, s site) {

@@ -88,7 +88,7 @@ func (g group[T]) remove(ctx context.Context, call *command.Call, object T, key 
 		if !call.Flags.Bool("force") {
 			return fmt.Errorf("%s; update what uses it first, or pass --force", inUse)
 		}
-		call.Warnf("%s, which cannot run without it", inUse)
+		call.Warnf("%s, which has the old value only until the platform restarts", inUse)
 	}
 	g.unset(object, key)
 	return nil

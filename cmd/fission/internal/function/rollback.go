@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -13,6 +14,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/versions"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/versiontext"
 	"example.com/fission-bundle/types"
 )
@@ -57,6 +59,13 @@ func rollBack(ctx context.Context, call *command.Call) (err error) {
 	target, err := rollbackTarget(history, to)
 	if err != nil {
 		return err
+	}
+	if fn := history.Function; to == "" && target.Name == fn.Status.Serving.Version && len(fn.Validate()) == 0 {
+		// Giving up an update changes nothing that is live, and settings are live whatever became of it.
+		runs := target.Spec.Snapshot
+		target = target.DeepCopy()
+		target.Spec.Snapshot = *fn.Spec.DeepCopy()
+		kinds.TakeWhatRuns(&target.Spec.Snapshot, &runs)
 	}
 	return restore(ctx, call, history, target)
 }
@@ -132,6 +141,9 @@ func restore(ctx context.Context, call *command.Call, history versions.History, 
 		short += ", and serves it as " + versiontext.Short(current.Name)
 	}
 	fmt.Fprintf(call.Out, "Function '%s' rolled back to %s\n", before.Name, short)
+	if changed := versions.Compare(&types.FunctionVersionSpec{Snapshot: before.Spec}, &types.FunctionVersionSpec{Snapshot: after.Spec}).Settings; len(changed) > 0 {
+		call.Warnf("these settings are now as %s had them too: %s", versiontext.Short(target.Name), strings.Join(changed, ", "))
+	}
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,6 +38,8 @@ type change struct {
 	kind kinds.Kind
 	name string
 	verb string
+	// written is nil for a deletion.
+	written types.Object
 	// undo is nil for a deletion, which cannot be taken back.
 	undo func(context.Context) error
 }
@@ -63,7 +66,7 @@ func Create[T types.Object](ctx context.Context, changes *Changes, object T) (T,
 	if err != nil {
 		return stored, err
 	}
-	changes.made = append(changes.made, change{kinds.Of[T](), stored.GetName(), "created", func(ctx context.Context) error {
+	changes.made = append(changes.made, change{kinds.Of[T](), stored.GetName(), "created", stored, func(ctx context.Context) error {
 		return objects.Delete(ctx, stored.GetName(), metav1.Preconditions{UID: new(stored.GetUID())})
 	}})
 	return stored, nil
@@ -79,7 +82,7 @@ func Update[T types.Object](ctx context.Context, changes *Changes, name string, 
 	if err != nil {
 		return after, err
 	}
-	changes.made = append(changes.made, change{kinds.Of[T](), name, "updated", func(ctx context.Context) error {
+	changes.made = append(changes.made, change{kinds.Of[T](), name, "updated", after, func(ctx context.Context) error {
 		current, err := Of[T](changes.Call).Get(ctx, name)
 		if err != nil || kinds.Edition(current) != kinds.Edition(after) {
 			return err // A later write is not ours to take back.
@@ -165,7 +168,10 @@ func (c *Changes) settle(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if fn, isFunction := object.(*types.Function); isFunction && Refusal(fn) != nil {
+		if made.replacedBy(object) {
+			c.Warnf("function %q has been changed again, or deleted, so this update may never have served; see: fission fn versions", made.name)
+			delete(concerned, made.name)
+		} else if fn, isFunction := object.(*types.Function); isFunction && Refusal(fn) != nil {
 			concerned[fn.Name] = fn
 		} else if live, ok := object.(types.Resource); ok {
 			c.warnOfConditions(made.kind, live)
@@ -184,6 +190,21 @@ func (c *Changes) settle(ctx context.Context) error {
 		}
 	}
 	return Refusals(slices.SortedFunc(maps.Values(concerned), func(a, b *types.Function) int { return strings.Compare(a.Name, b.Name) }))
+}
+
+// replacedBy reports whether another writer has given a function other code to run since this change, or has deleted it.
+func (c change) replacedBy(live types.Object) bool {
+	written, isFunction := c.written.(*types.Function)
+	if !isFunction || c.verb != "updated" {
+		return false
+	}
+	fn, exists := live.(*types.Function)
+	if !exists || fn.UID != written.UID {
+		return true
+	}
+	ours := fn.Spec
+	kinds.TakeWhatRuns(&ours, &written.Spec)
+	return !equality.Semantic.DeepEqual(ours, fn.Spec)
 }
 
 // noteStuck keeps an update of what many functions share from being blamed for one that was stuck before.

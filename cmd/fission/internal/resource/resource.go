@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -92,15 +93,27 @@ func DeleteNamed[T types.Object](ctx context.Context, call *command.Call) error 
 	return err
 }
 
-// DeleteUnused is DeleteNamed for an object that functions depend on. While one does, it takes --force.
+// DeleteUnused is DeleteNamed for an object that functions, or their versions that take calls, depend on. While one does, it takes --force.
 func DeleteUnused[T types.Object](ctx context.Context, call *command.Call, uses func(*types.Function) bool) error {
 	users, err := Select(ctx, call, uses)
 	if err != nil {
 		return err
 	}
+	var mentions []string
+	if len(users) > 0 {
+		mentions = append(mentions, Mention(users))
+	}
+	if kinds.Of[T]().Name != "Package" { // A version has its own copy of that.
+		versions, err := runningVersions(ctx, call, uses, users)
+		if err != nil {
+			return err
+		} else if len(versions) > 0 {
+			mentions = append(mentions, Mention(versions))
+		}
+	}
 	// Functions can refer to an object that is gone, and deleting that is the usual "not found".
-	if _, err := Of[T](call).Get(ctx, call.Name()); len(users) > 0 && !apierrors.IsNotFound(err) {
-		inUse := fmt.Sprintf("%s %q is used by %s", kinds.Of[T]().Noun, call.Name(), Mention(users))
+	if _, err := Of[T](call).Get(ctx, call.Name()); len(mentions) > 0 && !apierrors.IsNotFound(err) {
+		inUse := fmt.Sprintf("%s %q is used by %s", kinds.Of[T]().Noun, call.Name(), strings.Join(mentions, " and "))
 		if !call.Flags.Bool("force") {
 			return fmt.Errorf("%s; delete or update what uses it first, or pass --force", inUse)
 		}
