@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -183,9 +184,29 @@ func remove(ctx context.Context, call *command.Call) error {
 	if len(aliases) > 0 {
 		call.Warnf("its versions go with it, which leaves %s pointing at nothing; clean up with 'fission alias delete'", resource.Mention(aliases))
 	}
-	if len(routes) > 0 {
-		call.Warnf("this leaves %s pointing at nothing; clean up with 'fission route delete -n %s --function %s'",
-			resource.Mention(routes), call.Namespace, call.Name())
-	}
+	warnOfRoutes(call, routes)
 	return nil
+}
+
+// warnOfRoutes never advises to delete a route that serves another function, as one does after a canary.
+func warnOfRoutes(call *command.Call, routes []*types.HTTPTrigger) {
+	var dead, split []*types.HTTPTrigger
+	for _, r := range routes {
+		switch ref := &r.Spec.FunctionReference; {
+		case !slices.ContainsFunc(ref.Names(), func(name string) bool { return name != call.Name() && ref.FunctionWeights[name] > 0 }):
+			dead = append(dead, r)
+		case ref.FunctionWeights[call.Name()] > 0:
+			split = append(split, r)
+		}
+	}
+	if len(split) > 0 {
+		call.Warnf("it still has a weight on %s; take it off with 'fission route update -n %s --name NAME --function OTHER'", resource.Mention(split), call.Namespace)
+	}
+	if len(dead) > 0 {
+		which := "--name NAME"
+		if len(dead) == len(routes) {
+			which = "--function " + call.Name()
+		}
+		call.Warnf("this leaves %s pointing at nothing; clean up with 'fission route delete -n %s %s'", resource.Mention(dead), call.Namespace, which)
+	}
 }
