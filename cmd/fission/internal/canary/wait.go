@@ -83,6 +83,7 @@ func (w *waiter) look(ctx context.Context) (done bool, err error) {
 		w.news = err.Error()
 		return !w.seen.IsZero() || !w.call.Flags.IsSet("for"), err // As for other kinds, --for awaits its creation.
 	default:
+		w.news = "the server does not answer: " + err.Error()
 		return time.Since(w.seen) > outagePatience, err
 	}
 	if w.seen = time.Now(); c.Status.Ended() && c.Status.Rollout != nil {
