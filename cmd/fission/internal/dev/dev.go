@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -144,7 +146,20 @@ func projectOf(call *command.Call) *project.Project {
 		BuildCommand: flags.String("buildcmd"),
 		Exclude:      flags.StringSlice("exclude"),
 		Private:      slices.DeleteFunc([]string{flags.String("env-file")}, func(path string) bool { return path == "" }),
+		Output:       filesAmong(call.Out, call.Err),
 	}
+}
+
+// filesAmong describes those of the writers that are regular files.
+func filesAmong(writers ...io.Writer) (files []fs.FileInfo) {
+	for _, writer := range writers {
+		if file, isFile := writer.(*os.File); isFile {
+			if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+				files = append(files, info)
+			}
+		}
+	}
+	return files
 }
 
 // outlastTerminal lets the clean-up finish when the terminal closes, which may send SIGHUP more than

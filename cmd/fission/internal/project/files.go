@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/build"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Every save reads all files, and a project beyond these limits is more likely the wrong directory.
@@ -67,7 +71,18 @@ func (p *Project) loneName() string {
 	if runtimeOfExtension(name) == p.Runtime {
 		extension = strings.ToLower(path.Ext(name))
 	}
-	return strings.ReplaceAll(stem(name), ".", "_") + extension
+	if name = strings.ReplaceAll(stem(name), ".", "_") + extension; p.Runtime == "go" && !isAlwaysCompiled(name) {
+		return "function.go"
+	}
+	return name
+}
+
+// isAlwaysCompiled is false of the names that Go refuses, hides, or keeps for tests or for one kind of machine.
+func isAlwaysCompiled(name string) bool {
+	anywhere := build.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
+	matches, err := anywhere.MatchFile("", name)
+	first, _ := utf8.DecodeRuneInString(name)
+	return matches && err == nil && !strings.HasSuffix(name, "_test.go") && (unicode.IsLetter(first) || unicode.IsDigit(first))
 }
 
 // add follows links, since their targets may not be there when the function runs.

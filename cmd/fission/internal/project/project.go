@@ -25,6 +25,8 @@ type Project struct {
 	Exclude []string
 	// Private is files that must not get into an archive.
 	Private []string
+	// Output is the files that the command itself writes to. Were they watched, each deployment would cause the next.
+	Output []fs.FileInfo
 
 	isDir bool
 }
@@ -89,7 +91,14 @@ func (p *Project) Ignores(location string) bool {
 	case exists(filepath.Join(location, "pyvenv.cfg")), exists(filepath.Join(location, "conda-meta")):
 		return true
 	}
-	return slices.ContainsFunc(p.Private, func(private string) bool { return sameFile(private, location) })
+	return p.isOutput(location) || slices.ContainsFunc(p.Private, func(private string) bool { return sameFile(private, location) })
+}
+
+func (p *Project) isOutput(location string) bool {
+	return slices.ContainsFunc(p.Output, func(output fs.FileInfo) bool {
+		info, err := os.Stat(location)
+		return err == nil && os.SameFile(info, output)
+	})
 }
 
 // litter is the names of what tools and editors leave among the code.
@@ -97,7 +106,7 @@ func litter() []string {
 	return []string{
 		".git", ".hg", ".svn", ".jj", ".idea", ".vscode", ".DS_Store",
 		".venv", "__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".tox",
-		"*.log", "nohup.out", // Our own output may go there, and each deployment would cause the next.
+		"*.log", "nohup.out", // Our own output may get there through a pipe.
 		".*.sw?", "*.swp", "*~", "4913", ".#*", "#*#", "*___jb_???___", ".goutputstream-*", "*.kate-swp", "*.crswap",
 	}
 }

@@ -114,6 +114,15 @@ func TestOnlyCodeIsPacked(t *testing.T) {
 	testkit.Same(t, "the snapshot after a save that changes nothing", again, s)
 }
 
+func TestALoneGoFileGetsANameThatIsCompiled(t *testing.T) {
+	for name, want := range map[string]string{
+		"My_Fn 2.go": "My_Fn 2.go", "1st.go": "1st.go", "_fn.go": "function.go", ".fn.go": "function.go", "-fn.go": "function.go",
+		"load_test.go": "function.go", "clean_windows.go": "function.go", "robot.arm.go": "function.go",
+	} {
+		testkit.Same(t, name, (&Project{Path: name, Runtime: "go"}).loneName(), want)
+	}
+}
+
 func TestCodeIsLaidOverItsDependencies(t *testing.T) {
 	bottom, err := files{"a": {content: []byte("old ")}, "lib/b": {content: []byte("library")}}.zip()
 	testkit.Must(t, err)
