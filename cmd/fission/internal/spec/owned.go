@@ -78,7 +78,9 @@ func destroy(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	p.planDeletions(func(key specdir.Key) bool { return all || dir.Find(key) != nil })
+	if err := p.planDeletions(ctx, func(key specdir.Key) bool { return all || dir.Find(key) != nil }); err != nil {
+		return err
+	}
 	for _, declared := range dir.Resources {
 		if stored := p.held.objects[declared.Key]; stored != nil && !p.owns(stored) {
 			dir.Problems.Warnf(declared.Position, "%s is not deleted, since it belongs to %s", declared.Key, describeOwner(stored))

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
@@ -39,13 +41,18 @@ func planApply(ctx context.Context, call *command.Call, dir *specdir.Dir) (*plan
 	if err := p.held.reveal(ctx, call, func(key specdir.Key) bool { return dir.Find(key) != nil }); err != nil {
 		return nil, err
 	}
+	if err := p.checkNamespaces(ctx); err != nil {
+		return nil, err
+	}
 	for _, declared := range dir.Resources {
 		mark(declared.Object, dir.Deployment)
 		p.add(&step{Key: declared.Key, declared: declared, stored: p.held.objects[declared.Key]})
 	}
 	// With a file that cannot be read, much would seem to have been removed.
 	if call.Flags.Bool("delete") && dir.Complete() {
-		p.planDeletions(func(key specdir.Key) bool { return dir.Find(key) == nil })
+		if err := p.planDeletions(ctx, func(key specdir.Key) bool { return dir.Find(key) == nil }); err != nil {
+			return nil, err
+		}
 	}
 	p.findSteered()
 	for _, s := range p.declared() {
@@ -58,6 +65,27 @@ func planApply(ctx context.Context, call *command.Call, dir *specdir.Dir) (*plan
 		dir.CheckReferences(func(key specdir.Key) bool { return p.held.objects[key] != nil })
 	}
 	return p, nil
+}
+
+// checkNamespaces asks about each one that the platform has shown nothing of, since a cluster may serve only some.
+func (p *plan) checkNamespaces(ctx context.Context) error {
+	checked := map[string]bool{}
+	for _, key := range p.held.keys {
+		checked[key.Namespace] = true
+	}
+	for _, declared := range p.dir.Resources {
+		if checked[declared.Namespace] || len(validation.IsDNS1123Label(declared.Namespace)) > 0 { // A bad name has been told.
+			continue
+		}
+		checked[declared.Namespace] = true
+		_, _, err := p.Platform.List(ctx, kinds.Of[*types.Environment](), declared.Namespace, metav1.ListOptions{})
+		if apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
+			p.dir.Problems.Errorf(declared.At("metadata.namespace"), "%s: %v", declared.Key, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *plan) add(s *step) { p.steps, p.byKey[s.Key] = append(p.steps, s), s }
@@ -78,10 +106,13 @@ func (p *plan) owns(object types.Object) bool {
 	return p.dir.Deployment.UID != "" && ownerOf(object) == p.dir.Deployment.UID
 }
 
-// planDeletions takes the owned objects that chosen accepts, and spares what a remaining function would break without.
-func (p *plan) planDeletions(chosen func(specdir.Key) bool) {
+// planDeletions takes the owned objects that chosen accepts, and spares what a remaining function,
+// or a version that takes calls, would break without.
+func (p *plan) planDeletions(ctx context.Context, chosen func(specdir.Key) bool) error {
 	users := map[specdir.Key]specdir.Key{}
+	var pins []pin
 	remains := func(key specdir.Key, object types.Object) {
+		pins = append(pins, pinsKept(object)...)
 		for _, reference := range specdir.References(object) {
 			if !reference.Optional {
 				users[reference.Key] = key
@@ -93,13 +124,20 @@ func (p *plan) planDeletions(chosen func(specdir.Key) bool) {
 	}
 	for _, key := range slices.Backward(p.held.keys) { // Users come before what they use.
 		object, at := p.held.objects[key], specdir.Position{File: p.dir.Path}
-		switch user, used := users[key]; {
+		switch {
 		case p.byKey[key] != nil:
 			continue
 		case !p.owns(object) || !chosen(key):
 			remains(key, object)
 			continue
-		case used && (key.Kind.Native() || is[*types.Environment](key) || is[*types.Package](key) || p.byKey[user] != nil):
+		case isSetting(key): // Versions are many and large, so they are read only now, and once.
+			if err := p.noteVersionsNeeds(ctx, pins, users); err != nil {
+				return err
+			}
+			pins = nil
+		}
+		switch user, used := users[key]; {
+		case used && (isSetting(key) || is[*types.Package](key) || p.byKey[user] != nil):
 			p.dir.Problems.Warnf(at, "%s is not deleted, since %s uses it", key, user)
 			remains(key, object)
 			continue
@@ -108,6 +146,7 @@ func (p *plan) planDeletions(chosen func(specdir.Key) bool) {
 		}
 		p.add(&step{Key: key, stored: object, planned: deleted})
 	}
+	return nil
 }
 
 func is[T types.Object](key specdir.Key) bool { return key.Kind == kinds.Of[T]() }

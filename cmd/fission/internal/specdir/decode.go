@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -142,9 +143,19 @@ func (d *decoder) fields(node *yaml.Node, into reflect.Value, path string) {
 		} else if isKnown {
 			d.lines[at] = d.position(m.key).Line
 			d.decode(m.value, field, at)
+			d.checkSpaces(m.value, field, at)
 		} else if path != "" || !slices.Contains([]string{"kind", "apiversion"}, foldName(name)) {
 			d.unknown(m, at, into.Type(), slices.Sorted(maps.Keys(known)))
 		}
+	}
+}
+
+// checkSpaces warns of those around a name, a path or the like, where they are hard to see and seldom meant.
+func (d *decoder) checkSpaces(node *yaml.Node, field reflect.Value, path string) {
+	isFreeText := slices.Contains([]string{"value", "buildcmd", "command", "description", "cron", "uid"}, path[strings.LastIndex(path, ".")+1:])
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || isOddSpace(r) }
+	if field.Kind() == reflect.String && !isFreeText && strings.TrimFunc(field.String(), isBlank) != field.String() {
+		d.problems.Warnf(d.position(node), "%s begins or ends with a space, perhaps an invisible one, which counts as part of it; remove it", path)
 	}
 }
 
@@ -193,6 +204,10 @@ func addFields(known map[string]reflect.Value, of reflect.Value) {
 func (d *decoder) entries(node *yaml.Node, into reflect.Value, path string) {
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, m := range d.members(node, path, func(key string) string { return key }) {
+		if d.conceal && path == "stringData" && isNull(m.value) { // The key may be the rest of a value that has a comma.
+			d.errorf(m.key, `a key of stringData has no value; put a value with '#' or ',' in quotes, or write "" for an empty one`)
+			continue
+		}
 		at, value := path+"["+m.key.Value+"]", reflect.New(into.Type().Elem()).Elem()
 		d.lines[at] = d.position(m.key).Line
 		d.decode(m.value, value, at)

@@ -128,6 +128,8 @@ func TestEachFaultHasItsLineAndCause(t *testing.T) {
 		{"version: 3", "version: 3\n  Version: 2", `error 10: spec has "Version" twice, here and on line 9`},
 		{"0.5", "0,5", `error 15: spec.resources.limits\[cpu\] must be a quantity`},
 		{"name: node", `name: "node "`, `error 5: .*Invalid value: "node "`},
+		{"image: node", `image: "node "`, `warning 12: spec.runtime.image begins or ends with a space`},
+		{"image: node", "image: node\u00a0", `warning 12: spec.runtime.image begins or ends with a space`},
 		{"keeparchive", "keeparchiv", `warning 10: unknown field spec.keeparchiv is ignored; did you mean keeparchive\?`},
 		{"  keeparchive", "keeparchive: true\nx:\n  keeparchive", `(?s)^.*warning 10: .* indent it under spec\?`},
 		{sample, "\n", "warning 0: the file is empty"},
@@ -146,6 +148,7 @@ func TestNoFaultQuotesASecretsValue(t *testing.T) {
 	for _, values := range []string{
 		"data: {a: hunter2!}", "data: hunter2", "stringData:\n  a:hunter2", "stringData: {a:hunter2}", "stringData: {a: [hunter2]}",
 		"stringData:\n  a: *hunter2", "stringData:\n  a: !hunter2", "stringData:\n  a: &hunter2", "stringData:\n  a: \"hunter2", "a: hunter2",
+		"stringData:\n  a: #hunter2", "stringData: {a: b,hunter2}", "stringData: {a: b,hunter2!}",
 	} {
 		problems := withFile(t, "kind: Secret\nmetadata: {name: db}\n"+values).Problems
 		if told := fmt.Sprint(problems); len(problems) == 0 || strings.Contains(told, "hunter2") {
