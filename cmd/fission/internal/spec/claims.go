@@ -2,6 +2,7 @@ package spec
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
@@ -39,8 +40,14 @@ func (p *plan) checkClaims() {
 			}
 			remedy := "it belongs to " + describeOwner(p.held.objects[holder]) +
 				"; delete it, choose another path, or give this route its name and adopt it with --allowconflicts"
-			if p.owns(p.held.objects[holder]) {
+			switch owned, elsewhere := p.owns(p.held.objects[holder]), holder.Namespace != s.Namespace; {
+			case owned && elsewhere: // The wrong namespace may be current, and --delete would then empty the right one.
+				remedy = fmt.Sprintf("this deployment is in namespace %q; apply it there, or move it with --delete, which deletes what it has there", holder.Namespace)
+			case owned:
 				remedy = "the specs no longer declare it, so pass --delete"
+			case elsewhere:
+				remedy = fmt.Sprintf("that is in namespace %q, and belongs to %s; all namespaces share the paths, so delete it, or choose another path or host",
+					holder.Namespace, describeOwner(p.held.objects[holder]))
 			}
 			p.dir.Problems.Errorf(s.declared.AtPath(), "%s cannot serve %s, since %s does; %s", s.Key, claim, holder, remedy)
 			break
