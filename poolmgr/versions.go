@@ -49,7 +49,7 @@ func (m *Manager) followAllReferrers() {
 	followReferrers(m, func(t *types.MessageQueueTrigger) []string { return []string{t.Spec.FunctionReference.Version} })
 	followReferrers(m, func(t *types.KubernetesWatchTrigger) []string { return []string{t.Spec.FunctionReference.Version} })
 	followReferrers(m, func(c *types.CanaryConfig) []string {
-		if phase := c.Status.Phase; phase != "" && phase != "pending" {
+		if c.Status.Ended() {
 			return nil
 		}
 		return []string{c.Spec.OldFunction, c.Spec.NewFunction}
@@ -112,11 +112,9 @@ func mentionsIn(family *resolver.Family) (names []string) {
 			names = append(names, family.Primary(alias).Name)
 		}
 	}
-	if fn := family.Function; fn != nil && fn.Spec.Invocation != nil {
-		for _, destination := range []*types.Destination{fn.Spec.Invocation.OnSuccess, fn.Spec.Invocation.OnFailure} {
-			if destination != nil && destination.Function != nil {
-				names = append(names, destination.Function.Version)
-			}
+	if family.Function != nil {
+		for _, ref := range kinds.Destinations(family.Function) {
+			names = append(names, ref.Version)
 		}
 	}
 	return names

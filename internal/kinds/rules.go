@@ -121,3 +121,15 @@ func TakeWhatRuns(to, from *types.FunctionSpec) {
 	to.Secrets, to.ConfigMaps, to.Env, to.EnvFrom = from.Secrets, from.ConfigMaps, from.Env, from.EnvFrom
 	to.InvokeStrategy.ExecutionStrategy.ExecutorType = from.InvokeStrategy.ExecutionStrategy.ExecutorType
 }
+
+// Destinations lists the references to the functions that get the outcomes of a function's asynchronous calls.
+func Destinations(fn *types.Function) (refs []*types.FunctionReference) {
+	if invocation := fn.Spec.Invocation; invocation != nil {
+		for _, destination := range []*types.Destination{invocation.OnSuccess, invocation.OnFailure} {
+			if destination != nil && destination.Function != nil {
+				refs = append(refs, destination.Function)
+			}
+		}
+	}
+	return refs
+}

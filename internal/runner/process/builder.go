@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/workshop"
@@ -36,7 +37,7 @@ func NewBuilder(config Config) (*Builder, error) {
 	caches, _ := os.ReadDir(b.caches()) // There may be none yet.
 	for _, cache := range caches {
 		if info, err := cache.Info(); err == nil && time.Since(info.ModTime()) > cacheLifetime {
-			_ = removeTree(filepath.Join(b.caches(), cache.Name())) // The next start tries again.
+			_ = datadir.RemoveTree(filepath.Join(b.caches(), cache.Name())) // The next start tries again.
 		}
 	}
 	return b, nil
@@ -50,7 +51,7 @@ func (b *Builder) caches() string { return filepath.Join(b.Cache, "builds") }
 // Build implements [runner.Builder].
 func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 	dir := filepath.Join(b.scratch.dir, "build-"+uniqueID())
-	defer func() { _ = removeTree(dir) }() // The next start of the bundle removes what is left.
+	defer func() { _ = datadir.RemoveTree(dir) }() // The next start of the bundle removes what is left.
 	spec, err := b.specFor(ctx, job, dir)
 	if err != nil {
 		return err

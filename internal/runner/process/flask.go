@@ -15,6 +15,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/types"
@@ -121,7 +122,7 @@ func (f *flaskSupply) install(ctx context.Context, python installation) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("pip did not finish within %v", installTimeout))
 	defer cancel()
 	dir := filepath.Join(f.scratch.dir, "flask-install")
-	defer func() { _ = removeTree(dir) }() // The next start of the bundle removes what is left.
+	defer func() { _ = datadir.RemoveTree(dir) }() // The next start of the bundle removes what is left.
 	spec, err := f.newWorkSpec(dir)
 	if err != nil {
 		return err

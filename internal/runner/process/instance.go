@@ -20,6 +20,7 @@ import (
 
 	"example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/internal/capture"
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/types"
@@ -119,7 +120,7 @@ func listen(path string) (*os.File, error) {
 // removeFiles leaves what it cannot remove to the next start of the bundle.
 func (i *instance) removeFiles() {
 	_ = os.Remove(i.socket)
-	_ = removeTree(i.dir)
+	_ = datadir.RemoveTree(i.dir)
 }
 
 // awaitReady leaves the fetcher a connection on which the runtime has answered, or ends the instance.

@@ -2,10 +2,11 @@ package process
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"example.com/fission-bundle/internal/datadir"
 )
 
 const (
@@ -59,19 +60,5 @@ func (s scratch) remove() error {
 	if target, _ := os.Readlink(s.socketLink()); strings.HasPrefix(filepath.Base(target), socketDirPrefix) {
 		err = os.RemoveAll(target)
 	}
-	return errors.Join(err, removeTree(s.dir))
-}
-
-// removeTree also removes directories that a function has made read-only.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	return errors.Join(err, datadir.RemoveTree(s.dir))
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"example.com/fission-bundle/internal/archive"
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 )
@@ -97,7 +98,7 @@ func (u *unpacked) fill(ctx context.Context, t *tree, s runner.Specialization) {
 		if failure, local := errors.AsType[*fs.PathError](t.err); local && sandbox.Holds(u.dir, failure.Path) {
 			t.err = fmt.Errorf("cannot unpack the package in the data directory: %w", failure.Err)
 		}
-		_ = removeTree(t.path) // The next start of the bundle removes what is left.
+		_ = datadir.RemoveTree(t.path) // The next start of the bundle removes what is left.
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		delete(u.trees, t.key)
@@ -124,7 +125,7 @@ func (u *unpacked) finish(root string) (size int64, err error) {
 
 func (u *unpacked) release(t *tree) {
 	for _, evicted := range u.noteRelease(t) {
-		_ = removeTree(evicted.path) // The next start of the bundle removes what is left.
+		_ = datadir.RemoveTree(evicted.path) // The next start of the bundle removes what is left.
 	}
 }
 

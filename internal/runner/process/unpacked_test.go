@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/testkit"
 	"example.com/fission-bundle/types"
@@ -34,7 +35,7 @@ func newShelf(t *testing.T, before func(http.ResponseWriter) (proceed bool)) *sh
 	dir := filepath.Join(t.TempDir(), "unpacked")
 	t.Cleanup(func() {
 		storage.Close()
-		testkit.Must(t, removeTree(dir))
+		testkit.Must(t, datadir.RemoveTree(dir))
 	})
 	var err error
 	s.unpacked, err = newUnpacked(dir, true, func(chore func(context.Context)) { s.chores.Go(func() { chore(t.Context()) }) })

@@ -70,7 +70,7 @@ func (r *runDir) begin() error {
 	earlier, _ := os.ReadDir(r.runs()) // What cannot be removed now is left to the next run.
 	for _, entry := range earlier {
 		if r.hasEnded(entry.Name()) {
-			_ = removeTree(filepath.Join(r.runs(), entry.Name()))
+			_ = datadir.RemoveTree(filepath.Join(r.runs(), entry.Name()))
 		}
 	}
 	if err := os.Mkdir(r.path(), 0o700); err != nil {
@@ -100,9 +100,9 @@ func (r *runDir) hasEnded(id string) bool {
 func (r *runDir) end() error {
 	defer func() { _ = r.lock.Close() }() // Nothing was written to it.
 	if r.passing {
-		return removeTree(r.home)
+		return datadir.RemoveTree(r.home)
 	}
-	return removeTree(r.path())
+	return datadir.RemoveTree(r.path())
 }
 
 func lock(path string, how int) (*os.File, error) {
@@ -117,17 +117,3 @@ func lock(path string, how int) (*os.File, error) {
 }
 
 func randomID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// removeTree also removes read-only directories, such as those of Go's modules.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

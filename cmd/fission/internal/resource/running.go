@@ -21,9 +21,12 @@ func runningVersions(ctx context.Context, call *command.Call, uses func(*types.F
 	if err != nil || len(versions) == 0 {
 		return nil, err
 	}
-	named := sets.New[string]()
+	named, functions := sets.New[string](), sets.New[string]()
 	err = cmp.Or(
-		collect(ctx, call, named, func(fn *types.Function) []string { return []string{fn.Status.Serving.Version} }),
+		collect(ctx, call, named, func(fn *types.Function) []string {
+			functions.Insert(fn.Name)
+			return []string{fn.Status.Serving.Version}
+		}),
 		collect(ctx, call, named, func(a *types.FunctionAlias) []string {
 			return []string{a.Status.ResolvedVersion, a.Spec.SecondaryVersion}
 		}),
@@ -32,10 +35,9 @@ func runningVersions(ctx context.Context, call *command.Call, uses func(*types.F
 		collect(ctx, call, named, func(t *types.MessageQueueTrigger) []string { return []string{t.Spec.FunctionReference.Version} }),
 		collect(ctx, call, named, func(t *types.KubernetesWatchTrigger) []string { return []string{t.Spec.FunctionReference.Version} }),
 	)
-	functions, listing := Names[*types.Function](ctx, call)
 	return slices.DeleteFunc(versions, func(v *types.FunctionVersion) bool {
-		return !named.Has(v.Name) || !slices.Contains(functions, v.Spec.FunctionName) // A deleted function's are on their way out.
-	}), cmp.Or(err, listing)
+		return !named.Has(v.Name) || !functions.Has(v.Spec.FunctionName) // A deleted function's are on their way out.
+	}), err
 }
 
 func collect[T types.Object](ctx context.Context, call *command.Call, into sets.Set[string], names func(T) []string) error {

@@ -126,7 +126,7 @@ func isClustersOwn(object types.Object) bool {
 func (e *exporter) choose() {
 	for _, key := range e.held.keys {
 		object := specdir.Plain(key.Kind, e.held.objects[key])
-		for _, annotation := range []string{annotationOwner, annotationOwnerName, annotationDeclared} {
+		for _, annotation := range []string{resource.OwnerUID, resource.OwnerName, annotationDeclared} {
 			delete(object.GetAnnotations(), annotation)
 		}
 		if err := e.adapt(key, object); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -85,14 +86,8 @@ func (e *exporter) unpin(holder specdir.Key, reference *types.FunctionReference)
 }
 
 func (e *exporter) unpinDestinations(key specdir.Key, fn *types.Function) {
-	if fn.Spec.Invocation == nil {
-		return
-	}
-	for _, destination := range []*types.Destination{fn.Spec.Invocation.OnSuccess, fn.Spec.Invocation.OnFailure} {
-		if destination == nil || destination.Function == nil {
-			continue
-		}
-		if err := e.unpin(key, destination.Function); err != nil {
+	for _, ref := range kinds.Destinations(fn) {
+		if err := e.unpin(key, ref); err != nil {
 			e.Warnf("%s has a destination that leads nowhere: %v", key, err)
 		}
 	}

@@ -8,18 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
-// The annotations by which a deployment owns an object. They are Fission's.
-const (
-	annotationOwner     = "fission-uid"
-	annotationOwnerName = "fission-name"
-)
-
-func ownerOf(object types.Object) string { return object.GetAnnotations()[annotationOwner] }
+func ownerOf(object types.Object) string { return object.GetAnnotations()[resource.OwnerUID] }
 
 // inventory is objects in an order.
 type inventory struct {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -18,12 +19,8 @@ func pinsKept(object types.Object) []pin {
 		return pinsOf(object)
 	}
 	pins := []pin{{fn.Namespace, fn.Name, fn.Status.Serving.Version}}
-	if fn.Spec.Invocation != nil {
-		for _, destination := range []*types.Destination{fn.Spec.Invocation.OnSuccess, fn.Spec.Invocation.OnFailure} {
-			if destination != nil && destination.Function != nil {
-				pins = append(pins, pin{fn.Namespace, destination.Function.Name, destination.Function.Version})
-			}
-		}
+	for _, ref := range kinds.Destinations(fn) {
+		pins = append(pins, pin{fn.Namespace, ref.Name, ref.Version})
 	}
 	return slices.DeleteFunc(pins, func(p pin) bool { return p.version == "" })
 }

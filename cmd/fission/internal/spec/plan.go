@@ -12,6 +12,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/output"
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
@@ -191,7 +192,7 @@ func describeOwner(object types.Object) string {
 	if ownerOf(object) == "" {
 		return "no deployment"
 	}
-	return fmt.Sprintf("deployment %q (uid %s)", object.GetAnnotations()[annotationOwnerName], ownerOf(object))
+	return fmt.Sprintf("deployment %q (uid %s)", object.GetAnnotations()[resource.OwnerName], ownerOf(object))
 }
 
 // summary has Fission's lines, such as "1 function created: hello". It is empty if nothing changes.

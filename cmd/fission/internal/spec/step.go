@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
 	"example.com/fission-bundle/internal/buildstate"
 	"example.com/fission-bundle/types"
@@ -127,8 +128,8 @@ func (s *step) retargets() bool {
 
 // mark gives a declared object the annotations that apply keeps on it.
 func mark(object types.Object, owner specdir.Deployment) {
-	annotate(object, annotationOwner, owner.UID)
-	annotate(object, annotationOwnerName, owner.Name)
+	annotate(object, resource.OwnerUID, owner.UID)
+	annotate(object, resource.OwnerName, owner.Name)
 	var target any
 	if alias, isAlias := object.(*types.FunctionAlias); isAlias {
 		target = alias.Spec

@@ -8,6 +8,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -27,7 +28,7 @@ func Callers(ctx context.Context, call *command.Call, function string) ([]Caller
 		addCallers(ctx, call, &all, "timer", func(t *types.TimeTrigger) refs { return refs{&t.Spec.FunctionReference} }),
 		addCallers(ctx, call, &all, "mqtrigger", func(t *types.MessageQueueTrigger) refs { return refs{&t.Spec.FunctionReference} }),
 		addCallers(ctx, call, &all, "watch", func(t *types.KubernetesWatchTrigger) refs { return refs{&t.Spec.FunctionReference} }),
-		addCallers(ctx, call, &all, "function", destinations),
+		addCallers(ctx, call, &all, "function", kinds.Destinations),
 	)
 	return slices.DeleteFunc(all, func(c Caller) bool { return c.Calls.Name != function || c.Calls.Alias+c.Calls.Version == "" }), err
 }
@@ -40,17 +41,6 @@ func addCallers[T types.Object](ctx context.Context, call *command.Call, all *[]
 		}
 	}
 	return err
-}
-
-func destinations(fn *types.Function) (refs []*types.FunctionReference) {
-	if invocation := fn.Spec.Invocation; invocation != nil {
-		for _, destination := range []*types.Destination{invocation.OnSuccess, invocation.OnFailure} {
-			if destination != nil && destination.Function != nil {
-				refs = append(refs, destination.Function)
-			}
-		}
-	}
-	return refs
 }
 
 // Users names the aliases, callers and unfinished canaries that refer to each version, by its full name.
