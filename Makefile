@@ -13,6 +13,7 @@ PUSH =
 BUILD_FLAGS =
 KUBE_CONTEXT =
 CLUSTER =
+SUITES =
 IMAGES = fission-bundle node-env python-env binary-env go-env static-env \
   node-builder python-builder binary-builder go-builder all-in-one
 IMAGE = $(if $(REGISTRY),$(REGISTRY:/=)/)$*:$(TAG)
@@ -58,7 +59,7 @@ bench:
 ifeq ($(CLUSTER),1)
 	trap 'test/cluster/run.sh down' EXIT && for step in up images bench; do test/cluster/run.sh $$step || exit; done
 else
-	go run ./test/bench
+	go run ./test/bench $(SUITES)
 endif
 
 images: $(IMAGES:%=image-%)

@@ -16,8 +16,8 @@ func bursts(dir string) ([]result, error) {
 	}
 	slowTime, slow, err := burst(dir, "sleeping", "() => require('node:timers/promises').setTimeout(1000, "+answer+")", 50)
 	return []result{
-		{"instances for 200 first requests", float64(quick), 8, fmt.Sprintf("all answered in %v", quickTime.Round(time.Millisecond))},
-		{"seconds for 50 that sleep for one", slowTime.Seconds(), 10, fmt.Sprintf("instances: %d", slow)},
+		{"instances for 200 first requests", float64(quick), atMost(8), fmt.Sprintf("all answered in %v", quickTime.Round(time.Millisecond))},
+		{"seconds for 50 that sleep for one", slowTime.Seconds(), atMost(10), fmt.Sprintf("instances: %d", slow)},
 	}, err
 }
 

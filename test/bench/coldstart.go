@@ -41,7 +41,7 @@ func coldStart(dir string) (results []result, err error) {
 
 // timeColdStarts times first requests to new functions, in turn with those of the floor. It calls
 // awaitCalm before each.
-func timeColdStarts(p *harness.Client, code string, target float64, awaitCalm func() error) (result, error) {
+func timeColdStarts(p *harness.Client, code string, limit float64, awaitCalm func() error) (result, error) {
 	ours, floor := make([]time.Duration, coldStarts), make([]time.Duration, coldStarts)
 	for i := range coldStarts {
 		name := fmt.Sprint("cold-", i)
@@ -60,7 +60,7 @@ func timeColdStarts(p *harness.Client, code string, target float64, awaitCalm fu
 		}
 	}
 	slowest := fmt.Sprintf("the slowest took %v", slices.Max(ours).Round(time.Microsecond))
-	return ratio("cold start p50, over the floor", median(ours), median(floor), target, slowest), nil
+	return ratio("cold start p50, over the floor", ours, floor, atMost(limit), slowest), nil
 }
 
 // timeColdStart fails unless the request is served by an instance that was waiting in the pool.

@@ -77,7 +77,7 @@ func (l language) timeSaves(b *harness.Bundle, environ ...string) (_ result, err
 		}
 	}
 	return result{
-		name: "ms from save to new " + l.name + " code answering, p50, beyond a cold start", figure: (median(saved) - median(cold)).Seconds() * 1000, target: 200,
+		name: "ms from save to new " + l.name + " code answering, p50, beyond a cold start", figure: (median(saved) - median(cold)).Seconds() * 1000, target: atMost(200),
 		detail: fmt.Sprintf("%v against %v; the slowest took %v",
 			median(saved).Round(time.Microsecond), median(cold).Round(time.Microsecond), slices.Max(saved).Round(time.Microsecond)),
 	}, nil

@@ -61,7 +61,7 @@ func loggingCost(dir string) (results []result, err error) {
 			}
 		}
 		results = append(results, ratio("time of a call that logs, over one whose output is discarded, "+t.image,
-			median(kept.costs), median(discarded.costs), 1.25,
+			kept.costs, discarded.costs, atMost(1.25),
 			fmt.Sprintf("%d a second against %d, and %d with no line", kept.rate(), discarded.rate(), silent.rate())))
 	}
 	return results, nil

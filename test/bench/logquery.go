@@ -94,8 +94,8 @@ func logQueryCost(dir string) (results []result, err error) {
 				times[h] = append(times[h], took)
 			}
 		}
-		results = append(results, ratio(query.name+", among 5 million over among 500,000", median(times[large]), median(times[small]),
-			query.target, fmt.Sprintf("medians of %d", query.rounds)))
+		results = append(results, ratio(query.name+", among 5 million over among 500,000", times[large], times[small],
+			atMost(query.target), fmt.Sprintf("medians of %d", query.rounds)))
 	}
 	return results, nil
 }

@@ -35,7 +35,7 @@ func largeArchive(dir string) (results []result, err error) {
 	start := time.Now()
 	largeCLI, largeBundle, err := p.roundTrip("large", largePackage)
 	growth := func(name string, small, large float64) result {
-		return result{name + ", MiB more for 500 MB", large - small, memoryAllowance,
+		return result{name + ", MiB more for 500 MB", large - small, atMost(memoryAllowance),
 			fmt.Sprintf("a peak of %.1f against %.1f; all took %v", large, small, time.Since(start).Round(time.Second))}
 	}
 	return []result{growth("CLI", smallCLI, largeCLI), growth("bundle", smallBundle, largeBundle)}, err

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"example.com/fission-bundle/test/internal/harness"
 )
 
 const (
@@ -23,8 +21,8 @@ type consumer func(p platform, function string, concurrency int) (finish func() 
 
 // queueRate compares the time that a trigger and a bare JetStream consumer take to drain a backlog.
 func queueRate(dir string) (results []result, err error) {
-	tally := filepath.Join(dir, "tally")
-	if _, err := harness.Run("go", "build", "-o", tally, "example.com/fission-bundle/test/bench/tally"); err != nil {
+	tally, err := buildProgram(dir, "tally")
+	if err != nil {
 		return nil, err
 	}
 	p, err := startPlatform(dir, "queue", "null", "--node", tally)
@@ -48,7 +46,7 @@ func queueRate(dir string) (results []result, err error) {
 		}
 		ours, floor := median(times["trigger"]), median(times["bare"])
 		rates := fmt.Sprintf("%.0f messages a second against %.0f", backlog/ours.Seconds(), backlog/floor.Seconds())
-		results = append(results, ratio(fmt.Sprintf("time to drain over a bare consumer's, %d at once", concurrency), ours, floor, 2, rates))
+		results = append(results, ratio(fmt.Sprintf("time to drain over a bare consumer's, %d at once", concurrency), times["trigger"], times["bare"], atMost(2), rates))
 	}
 	return results, nil
 }

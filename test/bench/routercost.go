@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,9 +25,9 @@ type proxy struct {
 
 // routerCost compares the processor time that the bundle and nginx spend on a request to one backend.
 func routerCost(dir string) (results []result, err error) {
-	hello := filepath.Join(dir, "hello")
-	if output, err := exec.Command("go", "build", "-o", hello, "example.com/fission-bundle/test/bench/hello").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("go build: %w\n%s", err, output)
+	hello, err := buildProgram(dir, "hello")
+	if err != nil {
+		return nil, err
 	}
 	nginx, stopNginx, err := startNginx(dir, hello)
 	if err != nil {
@@ -62,7 +61,7 @@ func routerCost(dir string) (results []result, err error) {
 			return nil, err
 		}
 		rates := fmt.Sprintf("%d a second against %d; instances: %d", median(server.rates), median(nginx.rates), len(instances))
-		results = append(results, ratio("processor time over nginx's, "+server.name, median(server.costs), median(nginx.costs), server.target, rates))
+		results = append(results, ratio("processor time over nginx's, "+server.name, server.costs, nginx.costs, atMost(server.target), rates))
 	}
 	return results, nil
 }

@@ -35,5 +35,5 @@ func sandboxCost(dir string) (results []result, err error) {
 			times[mode] = append(times[mode], took)
 		}
 	}
-	return []result{ratio("cold start p50, over no sandbox", median(times["required"]), median(times["off"]), 1.15, "from the pool")}, nil
+	return []result{ratio("cold start p50, over no sandbox", times["required"], times["off"], atMost(1.15), "from the pool")}, nil
 }

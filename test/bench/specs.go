@@ -69,8 +69,8 @@ func compareApplies(rounds int, apply func(name string, functions int) ([]time.D
 		}
 	}
 	for i, pass := range passes {
-		results = append(results, ratio(pass+", 1,000 functions with routes / 100", median(times[manyFunctions][i]), median(times[fewFunctions][i]),
-			applyTarget, fmt.Sprintf("medians of %d", rounds)))
+		results = append(results, ratio(pass+", 1,000 functions with routes / 100", times[manyFunctions][i], times[fewFunctions][i],
+			atMost(applyTarget), fmt.Sprintf("medians of %d", rounds)))
 	}
 	return results, nil
 }

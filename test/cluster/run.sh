@@ -127,7 +127,7 @@ cmd_test() {
   cmd_run "$self" _run_tests
 }
 
-cmd_bench() { cmd_run go run ./test/bench -cluster "$@"; }
+cmd_bench() { cmd_run go run ./test/bench "$@" cluster; }
 cmd_down() { "$testcluster" down; }
 
 cmd_all() {
