@@ -87,12 +87,12 @@ function countLines(text) {
   return count;
 }
 
-let origin = performance.timeOrigin;
+let origin = 0;
 let lastTime = 0;
 
 /** The time of day. It never repeats, so it puts the two streams' lines in order. */
 function microseconds() {
-  const elapsed = performance.now();
+  const elapsed = process.uptime() * 1000;
   // The finer clock does not follow when the machine sleeps, or its time is set.
   if (Math.abs(origin + elapsed - Date.now()) > 2) origin = Date.now() - elapsed;
   const time = Math.floor((origin + elapsed) * 1000);
@@ -103,20 +103,33 @@ function microseconds() {
 /** @type {MarkedStream[]} */
 const marked = [];
 
-/** Takes over both streams, but leaves a terminal alone. Libraries such as pino look for a replaced write. */
+/** Takes over both streams. Node.js makes each at its first use, which is slow, so that is left until then. */
 function markOutput() {
-  for (const stream of [process.stdout, process.stderr].filter(({ isTTY }) => !isTTY)) {
-    const output = new MarkedStream(stream);
-    const original = stream.write.bind(stream);
-    marked.push(output);
-    stream.write = (chunk, /** @type {any} */ encoding, /** @type {any} */ done = encoding) => {
-      if (typeof chunk === 'string') output.write(typeof encoding === 'string' ? Buffer.from(chunk, /** @type {any} */ (encoding)) : chunk);
-      else if (chunk instanceof Uint8Array) output.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
-      else return original(chunk, encoding, done); // For its error.
-      if (typeof done === 'function') process.nextTick(done, null);
-      return true;
-    };
+  for (const name of ['stdout', 'stderr']) {
+    const make = /** @type {() => any} */ (Object.getOwnPropertyDescriptor(process, name)?.get);
+    /** @type {NodeJS.WriteStream | undefined} */
+    let stream;
+    Object.defineProperty(process, name, { get: () => (stream ??= mark(make.call(process))) });
   }
+}
+
+/**
+ * Leaves a terminal alone. Libraries such as pino look for a replaced write.
+ * @param {NodeJS.WriteStream & {fd: number}} stream
+ */
+function mark(stream) {
+  if (stream.isTTY) return stream;
+  const output = new MarkedStream(stream);
+  const original = stream.write.bind(stream);
+  marked.push(output);
+  stream.write = (chunk, /** @type {any} */ encoding, /** @type {any} */ done = encoding) => {
+    if (typeof chunk === 'string') output.write(typeof encoding === 'string' ? Buffer.from(chunk, /** @type {any} */ (encoding)) : chunk);
+    else if (chunk instanceof Uint8Array) output.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+    else return original(chunk, encoding, done); // For its error.
+    if (typeof done === 'function') process.nextTick(done, null);
+    return true;
+  };
+  return stream;
 }
 
 /** Ends any line that has no end, so that the log need not wait for one. */

@@ -32,11 +32,21 @@ class Runtime {
     this.#settings = settings;
   }
 
+  /** Whether it holds a function, or is loading one. */
+  get claimed() {
+    return this.#loading || this.#handler !== undefined;
+  }
+
+  /** Returns its server, not yet listening. */
+  createServer() {
+    return createServer(this.#serve.bind(this)).on('upgrade', this.#upgrade.bind(this));
+  }
+
   /**
    * @param {Request} request
    * @param {Response} response
    */
-  serve(request, response) {
+  #serve(request, response) {
     if (this.#handler) {
       invoke(this.#handler, request, response, this.#settings.bodyLimit);
       return;
@@ -65,7 +75,7 @@ class Runtime {
    * @param {import('node:stream').Duplex} socket
    * @param {Buffer} head Bytes that arrived after the handshake.
    */
-  upgrade(request, socket, head) {
+  #upgrade(request, socket, head) {
     // Most functions never see a WebSocket, and node:crypto is slow to load.
     const { acceptWebSocket, refuseWebSocket } = require('./websocket-handshake.js');
     if (!this.#handler) {
@@ -115,13 +125,4 @@ function isLocal(socket) {
   return !socket.localPort || /^(::1$|(::ffff:)?127\.)/.test(socket.remoteAddress ?? '');
 }
 
-/**
- * Returns a server, not yet listening, that holds no function.
- * @param {Settings} settings
- */
-function createRuntime(settings) {
-  const runtime = new Runtime(settings);
-  return createServer(runtime.serve.bind(runtime)).on('upgrade', runtime.upgrade.bind(runtime));
-}
-
-module.exports = { createRuntime };
+module.exports = { Runtime };

@@ -1,24 +1,27 @@
-// The Node.js runtime: reads its settings, warms up, and waits for a function.
+// The Node.js runtime: reads its settings, and warms up while it waits for a function.
 'use strict';
 
 const { markOutput } = require('./output.js');
-const { createRuntime } = require('./runtime.js');
+const { Runtime } = require('./runtime.js');
 const { readSettings } = require('./settings.js');
 const { reportUncaught } = require('./invoke.js');
-const { warmUp } = require('./warm-up.js');
 
-async function main() {
+/** A runtime that was started for a waiting call is asked to load sooner than this, and so never warms up. */
+const IDLE_MILLISECONDS = 20;
+
+function main() {
   const settings = readSettings(process.argv.slice(2), process.env);
   // The descriptor is not inherited by children, so its number would mislead them.
   delete process.env.FISSION_LISTEN_FD;
   silenceModuleTypeAdvice();
   markOutput();
-  await warmUp(settings);
 
-  const server = createRuntime(settings);
+  const runtime = new Runtime(settings);
+  const server = runtime.createServer();
   server.on('error', exit);
   server.listen({ ...settings.address, backlog: 4096 });
   process.on('uncaughtException', reportUncaught);
+  setTimeout(() => runtime.claimed || require('./warm-up.js').warmUp(settings, runtime), IDLE_MILLISECONDS);
 }
 
 /** Node.js warns of ES modules that it detects by syntax, which here is a supported way to write them. */
@@ -36,4 +39,8 @@ function exit(error) {
   process.exit(1);
 }
 
-main().catch(exit);
+try {
+  main();
+} catch (error) {
+  exit(/** @type {Error} */ (error));
+}
