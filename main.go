@@ -15,13 +15,12 @@ import (
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/ownlog"
-	"example.com/fission-bundle/internal/sandbox"
+	_ "example.com/fission-bundle/internal/sandbox/early" // The program is also each sandbox's helper.
 	"example.com/fission-bundle/internal/tracing/export"
 	"example.com/fission-bundle/internal/version"
 )
 
 func main() {
-	sandbox.InitIfAsked(os.Args)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	var err error
