@@ -1,8 +1,10 @@
 package environments_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/fission-bundle/internal/testkit"
@@ -39,6 +41,60 @@ func TestPythonReturnForms(t *testing.T) {
 			}
 			in.awaitOutput(t, "the function returned None")
 		})
+	}
+}
+
+func TestPythonWaitsForNoCallerOnTheMainThread(t *testing.T) {
+	t.Parallel()
+	const large = 8 << 20 // More than a socket holds.
+	in := serve(t, flaskPython, `import flask, threading
+def main():
+    return "x" * int(flask.request.args.get("pad", 0)) + threading.current_thread().name`)
+	const onMain = "MainThread"
+	expectOnMain := func(w wire) { expectNext(t, w.response(t).Body, onMain) }
+
+	halfHead := in.dial(t, "GET / HTTP/1.1\r\nHo")
+	halfBody := in.dial(t, head("POST /", "Content-Length: 2")+"a")
+	expectOnMain(halfBody)
+	halfChunks := in.dial(t, head("POST /", "Transfer-Encoding: chunked")+"1\r\na\r\n")
+	expectOnMain(halfChunks)
+	expectOnMain(in.dial(t, head("GET /", "Connection: close")))
+	slowReader := in.dial(t, head(fmt.Sprint("GET /?pad=", large)))
+	unread := slowReader.response(t).Body
+	in.expect(t, get("/"), ok(onMain))
+
+	halfHead.write(t, "st: runtime\r\n\r\n"+head("GET /")+head("GET /"))
+	for range 3 {
+		expectOnMain(halfHead)
+	}
+	halfBody.write(t, "b"+head("GET /"))
+	expectOnMain(halfBody)
+	halfChunks.write(t, "0\r\n\r\n"+head("GET /"))
+	expectOnMain(halfChunks)
+	expectNext(t, unread, strings.Repeat("x", large)+onMain)
+	slowReader.write(t, head("GET /"))
+	expectOnMain(slowReader)
+}
+
+func TestPythonRunsOverlappingCallsAtOnce(t *testing.T) {
+	t.Parallel()
+	const calls = 40
+	in := serve(t, plainPython, fmt.Sprintf(`import threading
+everyone = threading.Barrier(%d)
+def main():
+    everyone.wait()
+    return "met"`, calls))
+	var wires [calls]wire
+	for i := range wires {
+		wires[i] = in.dial(t, "")
+	}
+	for range 3 {
+		for _, w := range wires {
+			w.write(t, head("GET /"))
+		}
+		for _, w := range wires {
+			expectNext(t, w.response(t).Body, "met")
+		}
 	}
 }
 

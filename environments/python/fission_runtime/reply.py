@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import select
-import socket
 from collections.abc import Callable
 
+from .connection import Connection
 from .errors import report
 from .wsgi import Application, Environ, Headers, send_text
 
@@ -19,7 +18,7 @@ class CallerGoneError(Exception):
 class Reply:
     """The reply to one request."""
 
-    def __init__(self, connection: socket.socket, environ: Environ) -> None:
+    def __init__(self, connection: Connection, environ: Environ) -> None:
         self._connection = connection
         self._environ = environ
         self._is_http11 = environ.get("SERVER_PROTOCOL") == "HTTP/1.1"
@@ -42,8 +41,15 @@ class Reply:
             else:
                 self._relay(lambda _, start: send_text(start, "500 Internal Server Error", "Internal server error"))
 
+    def try_finish(self) -> bool:
+        """Sends what there is room for, and says whether that was all."""
+        if self._unsent:
+            self._unsent = self._unsent[self._connection.offer(self._unsent) :]
+        return not self._unsent
+
     def finish(self) -> None:
-        self._connection.sendall(self._unsent)
+        if self._unsent:
+            self._connection.send(self._unsent)
 
     def _cut_off(self) -> None:
         """A closed connection is the only way left to say that the reply is incomplete."""
@@ -98,24 +104,10 @@ class Reply:
         if self._bytes_owed == 0:
             return
         try:
-            if self._started and _has_hung_up(self._connection):
+            if self._started and self._connection.has_hung_up():
                 raise CallerGoneError
             self._started = True
-            self._connection.sendall(self._unsent)
+            self._connection.send(self._unsent)
         except OSError as error:
             raise CallerGoneError from error
         self._unsent = b""
-
-
-def _has_hung_up(connection: socket.socket) -> bool:
-    """Looks for the half-close by which the router says that its caller has gone."""
-    # Only Linux can see it behind an unread body.
-    hang_up = getattr(select, "POLLRDHUP", 0)
-    if hang_up:
-        poller = select.poll()
-        poller.register(connection, hang_up)
-        return bool(poller.poll(0))
-    try:
-        return not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
-    except BlockingIOError:
-        return False

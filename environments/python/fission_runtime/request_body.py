@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from typing import Any
 
+from .connection import Connection
 from .errors import MalformedRequestError
 from .wsgi import Environ
 
@@ -15,8 +16,8 @@ _DISCARD_BYTES = 65536
 class Body(io.RawIOBase):
     """A body of a known length."""
 
-    def __init__(self, stream: io.BufferedIOBase, length: int) -> None:
-        self._stream = stream
+    def __init__(self, connection: Connection, length: int) -> None:
+        self._connection = connection
         self._remaining = length
 
     def readable(self) -> bool:
@@ -26,13 +27,16 @@ class Body(io.RawIOBase):
         window = memoryview(buffer)[: self._remaining]
         if not window:
             return 0
-        # Not readinto1: given a large window, it waits for more even when it has bytes in hand.
-        data = self._stream.read1(len(window))
+        data = self._connection.read(len(window))
         if not data:
             raise MalformedRequestError("the request body stops short")
         window[: len(data)] = data
         self._remaining -= len(data)
         return len(data)
+
+    def has_arrived(self) -> bool:
+        """Whether the rest can be read without waiting."""
+        return self._remaining <= len(self._connection.unread)
 
     def discard(self) -> None:
         """Reads whatever the function left unread."""
@@ -45,8 +49,8 @@ class Body(io.RawIOBase):
 class ChunkedBody(Body):
     """A body in chunks, each of a known length."""
 
-    def __init__(self, stream: io.BufferedIOBase) -> None:
-        super().__init__(stream, 0)
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection, 0)
         self._started = False
         self._ended = False
         self._broken = False
@@ -55,6 +59,9 @@ class ChunkedBody(Body):
         if self._remaining == 0 and not self._ended:
             self._start_chunk()
         return super().readinto(buffer)
+
+    def has_arrived(self) -> bool:
+        return self._ended
 
     def _start_chunk(self) -> None:
         if self._broken or (self._started and self._read_line()):
@@ -70,7 +77,7 @@ class ChunkedBody(Body):
             self._ended = True
 
     def _read_line(self) -> bytes:
-        line = self._stream.readline(_MAX_LINE_BYTES)
+        line = self._connection.read_line(_MAX_LINE_BYTES)
         if not line.endswith(b"\r\n"):
             raise self._break()
         return line[:-2]
@@ -80,7 +87,7 @@ class ChunkedBody(Body):
         return MalformedRequestError("the chunked request body is malformed, or stops short")
 
 
-def attach_body(environ: Environ, stream: io.BufferedIOBase) -> Body | None:
+def attach_body(environ: Environ, connection: Connection) -> Body | None:
     """Sets wsgi.input, and returns the body if there is one."""
     encoding = environ.get("HTTP_TRANSFER_ENCODING")
     length = environ.get("CONTENT_LENGTH", "0")
@@ -88,9 +95,9 @@ def attach_body(environ: Environ, stream: io.BufferedIOBase) -> Body | None:
     if encoding is None:
         if not length.isdecimal() or len(length) > 18:
             raise MalformedRequestError("Content-Length is not a number")
-        body = Body(stream, int(length)) if int(length) else None
+        body = Body(connection, int(length)) if int(length) else None
     elif encoding.lower() == "chunked" and "CONTENT_LENGTH" not in environ:
-        body = ChunkedBody(stream)
+        body = ChunkedBody(connection)
         environ["wsgi.input_terminated"] = True
     else:
         raise MalformedRequestError("Transfer-Encoding must be 'chunked', with no Content-Length")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import io
 import os
 import sys
 import threading
@@ -11,11 +10,10 @@ import time
 from collections.abc import Iterable
 
 from .errors import report
+from .exchange import rehearse
 from .hosts import Host, forget_flask, new_host, vendors_flask
 from .load_request import LoadRequest, read_load_request
 from .loader import built_folder
-from .request_body import attach_body
-from .request_head import read_head
 from .wsgi import PEER, Environ, StartResponse, send_text
 
 
@@ -90,11 +88,7 @@ def _warm_host() -> Host:
     # Little that is imported is garbage, so looking for it is wasted, now and during a cold start.
     gc.disable()
     # A host of its own, because Flask refuses new hooks once it has served a request.
-    rehearsal = new_host()
-    stream = io.BytesIO(b"GET /?name=warm HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    environ = read_head(stream) or {}
-    attach_body(environ, stream)
-    b"".join(rehearsal(environ, lambda *_: None))
+    rehearse(new_host(), b"GET /?name=warm HTTP/1.1\r\nHost: localhost\r\n\r\n")
     host = new_host()
     gc.freeze()
     gc.enable()

@@ -1,89 +1,170 @@
-"""An HTTP/1.1 server for one WSGI application, with a thread for each connection."""
+"""An HTTP/1.1 server for one WSGI application.
+
+The main thread serves requests one after another, and waits for nothing but the application.
+That is the fastest way, as threads would only compete for the interpreter. It also suits
+functions written for a single-threaded server, which open an SQLite connection on import, or
+set a signal handler: both work on one thread only.
+
+A deputy thread gives other threads the requests that arrive while the application keeps the
+main thread waiting.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import io
+import functools
+import selectors
 import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
+from select import select
 from typing import NoReturn
 
-from .calls import Call
-from .errors import MalformedRequestError
-from .main_thread import MainThread
-from .output import end_lines
-from .reply import Reply
-from .request_body import attach_body
-from .request_head import read_head
-from .wsgi import PEER, Application, send_text
+from .connection import Connection
+from .exchange import Exchange, next_exchange
+from .workers import Job, Workers
+from .wsgi import Application
 
-_ACCEPT_RETRY_SECONDS = 0.1
+# How often the deputy looks at a main thread that is keeping up.
+_DEPUTY_SECONDS = 0.001
+_RETRY_SECONDS = 0.1
 
 
 def serve(listener: socket.socket, application: Application) -> NoReturn:
-    server = _Server(application)
-    threading.Thread(target=server.accept, args=(listener,), daemon=True).start()
-    server.main_thread.work()
+    server = _Server(listener, application)
+    threading.Thread(target=server.deputize, daemon=True).start()
+    while True:
+        server.serve_ready()
 
 
 class _Server:
-    def __init__(self, application: Application) -> None:
+    def __init__(self, listener: socket.socket, application: Application) -> None:
+        listener.setblocking(False)
+        self._listener = listener
+        self._is_tcp = listener.family != socket.AF_UNIX
         self._application = application
-        self.main_thread = MainThread()
+        self._workers = Workers()
+        self._main_is_calling = False
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(listener, selectors.EVENT_READ)
+        # The lock covers these, the selector's registrations, and the giving up of a claim.
+        self._lock = threading.Lock()
+        self._watched: dict[Connection, int] = {}
 
-    def accept(self, listener: socket.socket) -> NoReturn:
+    def serve_ready(self) -> None:
+        """Is the main thread's work."""
+        for key, _ in self._selector.select():
+            connection = self._claim(key)
+            if connection is not None:
+                self._serve(connection, self._call_on_main)
+
+    def deputize(self) -> NoReturn:
+        while True:
+            select([self._selector], [], [])
+            # This thread runs only while the main one has let go of the interpreter. So a quick call is seldom seen.
+            if not self._main_is_calling:
+                time.sleep(_DEPUTY_SECONDS)
+                continue
+            for key, _ in self._selector.select(0):
+                connection = self._claim(key)
+                if connection is None:
+                    continue
+                if self._main_is_calling:
+                    self._delegate(connection, functools.partial(self._serve, connection, Exchange.call))
+                else:
+                    self._release(connection, look_again=bool(connection.unread))
+
+    def _claim(self, key: selectors.SelectorKey) -> Connection | None:
+        """Returns the connection that an event is for, unless another thread has it."""
+        connection: Connection | None = key.data
+        if connection is None:
+            self._accept()
+            return None
+        with self._lock:
+            if connection.claim.acquire(blocking=False):
+                return connection
+            self._watch(connection, 0)  # Or its body would wake this thread again and again.
+        return None
+
+    def _accept(self) -> None:
         while True:
             try:
-                connection, _ = listener.accept()
-                threading.Thread(target=self._converse, args=(connection,), daemon=True).start()
-            except (OSError, RuntimeError) as error:  # Out of descriptors or threads, for now.
-                sys.stderr.write(f"Python runtime: cannot take a connection: {error}\n")
-                time.sleep(_ACCEPT_RETRY_SECONDS)
+                sock, address = self._listener.accept()
+            except BlockingIOError:
+                return
+            except OSError as error:
+                _pause("take a connection", error)
+                return
+            connection = Connection(sock, address[0] if self._is_tcp else "")
+            if self._is_tcp:
+                with contextlib.suppress(OSError):  # It has been reset already.
+                    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with self._lock:
+                self._watch(connection, selectors.EVENT_READ)
 
-    def _converse(self, connection: socket.socket) -> None:
-        with connection, open(connection.fileno(), "rb", closefd=False) as stream, contextlib.suppress(OSError):
-            connection.setblocking(True)  # Whatever default timeout the function has set.
-            if connection.family != socket.AF_UNIX:
-                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            peer = "" if connection.family == socket.AF_UNIX else connection.getpeername()[0]
-            while self._exchange(connection, stream, peer):
-                pass
-            # Closing on unread bytes would reset the connection, and could lose the reply.
-            connection.shutdown(socket.SHUT_WR)
-            while stream.read1():
-                pass
-
-    def _exchange(self, connection: socket.socket, stream: io.BufferedIOBase, peer: str) -> bool:
-        """Serves one request, and says whether another may follow."""
+    def _serve(self, connection: Connection, call: Callable[[Exchange], None]) -> None:
         try:
-            environ = read_head(stream)
-            if environ is None:
-                return False
-            environ[PEER] = peer
-            body = attach_body(environ, stream)
-        except MalformedRequestError as error:
-            _refuse(connection, str(error))
-            return False
-        if environ.get("HTTP_EXPECT", "").lower() == "100-continue":
-            connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+            exchange = next_exchange(connection, self._application)
+            if exchange is None:
+                self._release(connection)
+                return
+            call(exchange)
+            # Only now may the caller see the reply end: its next request must find the main thread free.
+            if exchange.try_finish():
+                self._release(connection, look_again=bool(connection.unread))
+            else:
+                self._delegate(connection, functools.partial(self._finish, connection, exchange))
+        except (OSError, EOFError):
+            self._close(connection)
 
-        reply = Reply(connection, environ)
-        self.main_thread.run(lambda: self._call(reply, environ.get("HTTP_X_FISSION_REQUEST_ID", "")))
-        # Only now may the caller see the reply end: its next request must find the main thread free.
-        reply.finish()
-        if body is not None and reply.keep_alive:
-            body.discard()
-        return reply.keep_alive
+    def _call_on_main(self, exchange: Exchange) -> None:
+        self._main_is_calling = True
+        try:
+            exchange.call()
+        finally:
+            self._main_is_calling = False
 
-    def _call(self, reply: Reply, request_id: str) -> None:
-        with Call(request_id):
-            reply.produce(self._application)
-            end_lines()
+    def _finish(self, connection: Connection, exchange: Exchange) -> None:
+        try:
+            exchange.finish()
+            self._release(connection, look_again=bool(connection.unread))
+        except OSError:
+            self._close(connection)
+
+    def _delegate(self, connection: Connection, job: Job) -> None:
+        with self._lock:
+            self._watch(connection, 0)
+        try:
+            self._workers.start(job)
+        except RuntimeError as error:
+            self._close(connection)
+            _pause("start a thread", error)
+
+    def _release(self, connection: Connection, look_again: bool = False) -> None:
+        """A request that has been received already brings no event, so look_again has room for its reply bring one."""
+        with self._lock:
+            self._watch(connection, selectors.EVENT_READ | (selectors.EVENT_WRITE if look_again else 0))
+            connection.claim.release()
+
+    def _close(self, connection: Connection) -> None:
+        """It stays claimed, since another thread may yet have an event for it."""
+        with self._lock:
+            self._watch(connection, 0)
+        connection.socket.close()
+
+    def _watch(self, connection: Connection, events: int) -> None:
+        if self._watched.get(connection, 0) == events:
+            return
+        if self._watched.pop(connection, 0):
+            self._selector.unregister(connection.socket)
+        if events:
+            self._selector.register(connection.socket, events, connection)
+            self._watched[connection] = events
 
 
-def _refuse(connection: socket.socket, reason: str) -> None:
-    reply = Reply(connection, {})
-    reply.produce(lambda _, start_response: send_text(start_response, "400 Bad Request", reason))
-    reply.finish()
+def _pause(attempt: str, error: Exception) -> None:
+    """Is for a lack of descriptors or threads, which may pass."""
+    sys.stderr.write(f"Python runtime: cannot {attempt}: {error}\n")
+    time.sleep(_RETRY_SECONDS)
