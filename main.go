@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
 
@@ -15,6 +16,7 @@ import (
 
 	"example.com/fission-bundle/bundle"
 	"example.com/fission-bundle/internal/ownlog"
+	"example.com/fission-bundle/internal/resident"
 	_ "example.com/fission-bundle/internal/sandbox/early" // The program is also each sandbox's helper.
 	"example.com/fission-bundle/internal/tracing/export"
 	"example.com/fission-bundle/internal/version"
@@ -75,5 +77,9 @@ func run(ctx context.Context, command *cli.Command) error {
 	// spaces its runs without multiplying a large heap, as GOGC would. Untouched, it takes no memory.
 	ballast := make([]byte, 16<<20)
 	defer runtime.KeepAlive(ballast)
+	if slices.Contains(config.Roles, bundle.Fetcher) { // There is one in each pod.
+		resident.ReleaseProgram()
+	}
+	go resident.TrimWhenQuiet(ctx)
 	return bundle.Run(ctx, config)
 }

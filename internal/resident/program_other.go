@@ -1,0 +1,6 @@
+//go:build !linux
+
+package resident
+
+// ReleaseProgram does nothing here.
+func ReleaseProgram() {}
