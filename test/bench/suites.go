@@ -30,6 +30,10 @@ func suites() []suite {
 		{"log-queries", logQueryCost, "node"},
 		{"dev", devLoop, "node python3"},
 		{"specs", applyCost, "node"},
+		{"cli", listingCost, "node"},
+		{"launch", launchCost, "node"},
+		{"footprint", footprint, "node wrk"},
+		{"scale", scale, "node"},
 		{clusterSuite, onACluster, "node kubectl helm"},
 	}
 }
