@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,19 +16,12 @@ const podSettle = time.Second
 
 // onACluster is coldStart and applyCost with the chart's default layout. The floor still runs on this machine.
 func onACluster(dir string) (results []result, err error) {
-	code := filepath.Join(dir, "cold.js")
-	if err := os.WriteFile(code, []byte("module.exports = () => "+answer), 0o600); err != nil {
-		return nil, err
-	}
 	p, err := cluster.Install(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, p.Wipe(), p.Uninstall()) }()
-	if _, err := p.Fission("env", "create", "--name", "node", "--image", "node"); err != nil {
-		return nil, err
-	}
-	cold, err := timeColdStarts(&p.Client, code, 6, func() error { return awaitSettledPods(p) })
+	cold, err := coldStartOnCluster(&p.Client, dir, func() error { return awaitSettledPods(p) })
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +30,7 @@ func onACluster(dir string) (results []result, err error) {
 		return nil, err
 	}
 	applies, err := applyCostOnCluster(&p.Client, dir)
-	return append([]result{cold, memory}, applies...), err
+	return append(append(cold, memory), applies...), err
 }
 
 // awaitSettledPods waits until the pool is full, and no function pod is starting.
@@ -54,7 +45,7 @@ func awaitSettledPods(p *cluster.Platform) error {
 
 // sidecarMemory is the kubelet's figure for the first function's fetcher, which has long been idle.
 func sidecarMemory(p *cluster.Platform) (result, error) {
-	where, err := p.Kubectl("get", "pods", "-l", "functionName=cold-0", "-o", "jsonpath={.items[0].spec.nodeName} {.items[0].metadata.name}")
+	where, err := p.Kubectl("get", "pods", "-l", "functionName=cold-node-0", "-o", "jsonpath={.items[0].spec.nodeName} {.items[0].metadata.name}")
 	if err != nil {
 		return result{}, err
 	}

@@ -20,7 +20,9 @@ type suite struct {
 
 func suites() []suite {
 	return []suite{
-		{"cold", coldStart, "node"},
+		{"cold", coldStart, "node python3"},
+		{"cold-package", packageStart, "node python3"},
+		{"runtimes", runtimeRates, "node python3 wrk"},
 		{"sandbox", sandboxCost, "node"},
 		{"bursts", bursts, "node"},
 		{"router", routerCost, "nginx wrk"},
@@ -34,7 +36,7 @@ func suites() []suite {
 		{"launch", launchCost, "node"},
 		{"footprint", footprint, "node wrk"},
 		{"scale", scale, "node"},
-		{clusterSuite, onACluster, "node kubectl helm"},
+		{clusterSuite, onACluster, "node python3 kubectl helm"},
 	}
 }
 

@@ -1,0 +1,219 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"example.com/fission-bundle/environments"
+	"example.com/fission-bundle/test/internal/harness"
+	"example.com/fission-bundle/types"
+)
+
+const (
+	directRounds, directClients = 5, 32
+	directTarget                = "/?say=hello"
+	// routerHeaders are those that the router adds to a request.
+	routerHeaders = `X-Fission-Function-Name: hello
+X-Fission-Function-Namespace: default
+X-Fission-Function-Uid: 7c9e6679-7425-40de-944b-e07fc1f90ae7
+X-Fission-Function-Resourceversion: 12
+X-Fission-Request-Id: 3f1c0a52-9d6b-4e87-b0c4-5a2e7d918f36
+X-Fission-Full-Url: /hello?say=hello
+X-Forwarded-For: 127.0.0.1
+X-Forwarded-Proto: http
+X-Forwarded-Host: localhost:8888
+Forwarded: host=localhost:8888;`
+)
+
+func directFiles() map[string]string {
+	return map[string]string{
+		"function.js": nodeDialect().function,
+		"bare.js": `const handler = require('./function.js');
+require('node:http').createServer((request, response) => response.end(handler().body)).listen({ fd: 3 });`,
+		"view.py": "import flask\ndef main(): return flask.request.args['say'] + '\\n'",
+		"app.py":  "import flask, view\napp = flask.Flask(__name__)\napp.route('/')(view.main)",
+		// A script that looked at each reply would slow wrk, and so hide the servers' difference.
+		"totals.lua": `function done(s)
+  local e = s.errors
+  print("totals", s.requests, s.bytes, s.duration, e.connect + e.read + e.write + e.status + e.timeout)
+end`,
+	}
+}
+
+// contender is a server that is called with no router in between. It listens on descriptor 3.
+type contender struct {
+	name    string
+	command []string
+	// function is the file that a runtime of ours is asked to load.
+	function string
+
+	address   string
+	replySize int
+	rates     []int
+}
+
+// runtimeRates compares the requests a second of our runtimes with those of other servers.
+func runtimeRates(dir string) ([]result, error) {
+	if err := errors.Join(needModule("flask"), needModule("gunicorn")); err != nil {
+		return nil, err
+	}
+	dir = filepath.Join(dir, "direct")
+	err := os.CopyFS(dir, environments.Files())
+	for name, text := range directFiles() {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	if err != nil {
+		return nil, err
+	}
+	gunicorn := func(worker string) *contender {
+		return &contender{name: "gunicorn's " + worker + " worker",
+			command: []string{"python3", "-m", "gunicorn", "--bind", "fd://3", "--workers", "1", "--worker-class", worker, "app:app"}}
+	}
+	node := &contender{name: "our Node.js runtime", command: []string{"node", "node/server.js"}, function: "function.js"}
+	bare := &contender{name: "node:http", command: []string{"node", "bare.js"}}
+	python := &contender{name: "our Python runtime", command: []string{"python3", "-u", "python/server.py"}, function: "view.py"}
+	faster, slower := gunicorn("sync"), gunicorn("gthread")
+	if err := errors.Join(contend(dir, node, bare), contend(dir, python, faster, slower)); err != nil {
+		return nil, err
+	}
+	if median(slower.rates) > median(faster.rates) {
+		faster, slower = slower, faster
+	}
+	return []result{
+		ratio("Node.js requests a second, over node:http", node.rates, bare.rates, atLeast(0.7), ""),
+		ratio("Python requests a second, over gunicorn", python.rates, faster.rates, atLeast(1.5),
+			fmt.Sprintf("that is %s, and %s has %s", faster.name, slower.name, rounded(median(slower.rates)))),
+	}, nil
+}
+
+// contend has the servers take turns. A first round, in which they compile their code, does not count.
+func contend(dir string, contenders ...*contender) error {
+	for _, c := range contenders {
+		end, err := c.start(dir)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		defer end()
+	}
+	for round := range 1 + directRounds {
+		for _, c := range contenders {
+			rate, err := c.measureRate(dir)
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			if round > 0 {
+				c.rates = append(c.rates, rate)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *contender) start(dir string) (end func(), err error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	c.address = listener.Addr().String()
+	socket, err := listener.File()
+	if err := errors.Join(err, listener.Close()); err != nil {
+		return nil, err
+	}
+	var output bytes.Buffer
+	cmd := exec.Command(c.command[0], c.command[1:]...)
+	cmd.Dir, cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = dir, []*os.File{socket}, &output, &output
+	cmd.Env = append(os.Environ(), "FISSION_LISTEN_FD=3")
+	if err := errors.Join(cmd.Start(), socket.Close()); err != nil {
+		return nil, err
+	}
+	end = func() {
+		_ = cmd.Process.Signal(syscall.SIGINT) // On this, gunicorn ends its worker too. It may have ended already.
+		_ = cmd.Wait()                         // It was interrupted.
+	}
+	if err = c.loadFunction(dir); err == nil {
+		c.replySize, err = c.checkReply()
+	}
+	if err != nil {
+		end()
+		return nil, fmt.Errorf("%w\n%s", err, &output)
+	}
+	return end, nil
+}
+
+// loadFunction first leaves a runtime waiting, as the pool does.
+func (c *contender) loadFunction(dir string) error {
+	if c.function == "" {
+		return nil
+	}
+	if _, err := get("http://" + c.address + "/healthz"); err != nil {
+		return err
+	}
+	time.Sleep(settle)
+	body, err := json.Marshal(types.FunctionLoadRequest{FilePath: filepath.Join(dir, c.function)})
+	if err != nil {
+		return err
+	}
+	reply, err := http.Post("http://"+c.address+"/v2/specialize", "application/json", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	return reply.Body.Close() // The first call shows whether it has loaded.
+}
+
+// checkReply sends wrk's request, and returns the size of the reply with its head.
+func (c *contender) checkReply() (int, error) {
+	conn, err := net.Dial("tcp", c.address)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	request := fmt.Sprintf("GET %s HTTP/1.1\nHost: %s\n%s\n\n", directTarget, c.address, routerHeaders)
+	_, err = io.WriteString(conn, strings.ReplaceAll(request, "\n", "\r\n"))
+	if err := errors.Join(err, conn.SetDeadline(time.Now().Add(time.Minute))); err != nil {
+		return 0, err
+	}
+	var whole bytes.Buffer
+	reply, err := http.ReadResponse(bufio.NewReader(io.TeeReader(conn, &whole)), nil)
+	if err != nil {
+		return 0, err
+	}
+	defer reply.Body.Close()
+	if body, err := io.ReadAll(reply.Body); err != nil || string(body) != "hello\n" {
+		return 0, errors.Join(err, fmt.Errorf("it answered %q", &whole))
+	}
+	return whole.Len(), nil
+}
+
+// measureRate fails unless every reply is a success, and together they have the size of so many right ones.
+func (c *contender) measureRate(dir string) (int, error) {
+	args := []string{"-t1", fmt.Sprint("-c", directClients), "-d1s", "--script", filepath.Join(dir, "totals.lua"), "http://" + c.address + directTarget}
+	for header := range strings.SplitSeq(routerHeaders, "\n") {
+		args = slices.Insert(args, 0, "--header", header)
+	}
+	output, err := harness.Run("wrk", args...)
+	if err != nil {
+		return 0, err
+	}
+	var requests, size, microseconds, failures int
+	_, totals, _ := strings.Cut(output, "totals")
+	_, err = fmt.Sscan(totals, &requests, &size, &microseconds, &failures)
+	unfinished := size - requests*c.replySize
+	if err != nil || requests == 0 || failures > 0 || unfinished < 0 || unfinished > directClients*c.replySize {
+		return 0, errors.Join(fmt.Errorf("not all replies were right:\n%s", output), err)
+	}
+	_, err = c.checkReply() // That also waits until it has dealt with what wrk has left.
+	return requests * 1e6 / microseconds, err
+}
