@@ -23,17 +23,27 @@ def listen() -> socket.socket:
     return socket.create_server(address, backlog=4096)
 
 
+def new_runtime() -> Runtime:
+    return Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user")
+
+
 def main() -> None:
     # A function's own "import server" must not find this file.
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
+
+    if control := os.environ.pop("FISSION_FORK_FD", ""):
+        from fission_runtime.forking import fork_on_request
+
+        new_runtime()  # For its imports. Each fork makes its own.
+        fork_on_request(int(control))
 
     try:
         listener = listen()
     except (OSError, ValueError) as error:
         sys.exit(f"Python runtime: cannot listen where FISSION_LISTEN_FD or RUNTIME_PORT says: {error}")
     mark_output()
-    serve(listener, Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user"))
+    serve(listener, new_runtime())
 
 
 if __name__ == "__main__":

@@ -23,8 +23,7 @@ func Start(cmd *exec.Cmd) (cut func(), err error) {
 	over := make(chan struct{})
 	cut = func() {
 		close(over)
-		_ = anchor.Close() // First, since the signal goes only to a reading end that is open.
-		_ = held.Close()
+		sever(held, anchor)
 	}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, held)
 	if cmd.SysProcAttr == nil {
@@ -39,4 +38,9 @@ func Start(cmd *exec.Cmd) (cut func(), err error) {
 		return nil, err
 	}
 	return cut, nil
+}
+
+func sever(held, anchor *os.File) {
+	_ = anchor.Close() // First, since the signal goes only to a reading end that is open.
+	_ = held.Close()
 }

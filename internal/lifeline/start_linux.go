@@ -25,7 +25,30 @@ func start(cmd *exec.Cmd, held *os.File, over <-chan struct{}) error {
 	if err := <-started; err != nil {
 		return err
 	}
-	_, owner := unix.FcntlInt(held.Fd(), unix.F_SETOWN, -cmd.Process.Pid)
+	return arm(held, cmd.Process.Pid)
+}
+
+// Adopt is Start for a child that another process starts on this one's behalf. The function start
+// hands it the lifeline, and returns its process group. It must do nothing until Adopt has returned.
+func Adopt(start func(lifeline *os.File) (group int, err error)) (cut func(), err error) {
+	held, anchor, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cut = func() { sever(held, anchor) }
+	group, err := start(held)
+	if err == nil {
+		err = arm(held, group)
+	}
+	if err != nil {
+		cut()
+		return nil, err
+	}
+	return cut, nil
+}
+
+func arm(held *os.File, group int) error {
+	_, owner := unix.FcntlInt(held.Fd(), unix.F_SETOWN, -group)
 	_, signal := unix.FcntlInt(held.Fd(), unix.F_SETSIG, int(unix.SIGKILL))
 	_, async := unix.FcntlInt(held.Fd(), unix.F_SETFL, unix.O_ASYNC)
 	return os.NewSyscallError("fcntl", errors.Join(owner, signal, async))

@@ -40,6 +40,14 @@ func (c *census) family(leader int, files procReader) []int {
 	return c.families[leader]
 }
 
+// reconsider is for a fork, which may have been listed before it had left its parent's family.
+func (c *census) reconsider(pid int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.leaders, pid)
+	c.newest = ""
+}
+
 func (c *census) list(files procReader) {
 	proc, err := os.Open("/proc")
 	if err != nil {

@@ -16,21 +16,37 @@ import (
 //   - The helper sends one byte, which carries the command's process id, and a report.
 //   - A helper that stays answers each share with a report, and sends a last one when the command ends.
 
+// kind is where a helper's command comes from, and what it is for.
+type kind int
+
+const (
+	startedCommand kind = iota
+	// parentCommand is started, and makes forks.
+	parentCommand
+	forkedCommand
+)
+
 type plan struct {
 	Level level
+	Kind  kind
 	// Command is empty in a probe, which does all but run one.
 	Command, Variables []string
 	WorkDir, Private   string
 	View               view
-	// Files is the number of descriptors, from 3 up, that the command inherits.
+	// Files is the number of descriptors, from 3 up, that the command inherits. The last is the lifeline.
+	// The helper of a parent or a fork has one more before that, which is its own: its link.
 	Files       int
 	MemoryLimit int64
 }
+
+func (p plan) helperStays() bool { return p.Level == namespaced || p.Kind != startedCommand }
 
 type share struct{ Original, At string }
 
 type report struct {
 	Error string
+	// PID is the command's, from a helper that shares the machine's ids and so may not vouch for another's.
+	PID int
 	// SharedProc says that the command sees the machine's /proc.
 	SharedProc bool
 	Ended      bool

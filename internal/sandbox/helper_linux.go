@@ -15,7 +15,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const helperFlag = "--sandbox-helper"
+const (
+	helperFlag     = "--sandbox-helper"
+	helperVariable = "GOMAXPROCS=1"
+)
 
 // InitIfAsked does not return if this process was started to set up a sandbox.
 func InitIfAsked(args []string) {
@@ -27,8 +30,8 @@ func InitIfAsked(args []string) {
 	switch {
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "fission-bundle: %s is for the bundle's own use: %v\n", helperFlag, err)
-	case h.Level == namespaced:
-		err = h.superviseCommand()
+	case h.helperStays():
+		err = h.supervise()
 	default:
 		err = h.becomeCommand()
 	}
@@ -102,16 +105,31 @@ func (h *helper) becomeCommand() error {
 	return h.tell(report{}, err)
 }
 
-// superviseCommand is the life of process 1. When that ends, the kernel kills all others in the namespace.
-func (h *helper) superviseCommand() error {
+// supervise is the life of a helper that stays. If it is process 1, its end kills all others in the namespace.
+func (h *helper) supervise() error {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, unix.SIGTERM, killRequest, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT) // A command may signal its whole group.
-	pid := 1
-	sharedProc, err := enterRoot(h.plan)
-	if err == nil {
-		pid, err = h.startCommand()
+	var first report
+	var pid int
+	var err error
+	await := func() (syscall.WaitStatus, error) { return awaitChild(pid) }
+	if h.Level == namespaced && h.Kind != parentCommand {
+		first.SharedProc, err = h.becomeInit()
 	}
-	if err := h.tell(report{SharedProc: sharedProc}, errors.Join(err, h.introduce(max(pid, 1)))); err != nil || len(h.Command) == 0 {
+	switch {
+	case err != nil:
+	case h.Kind == parentCommand:
+		pid, err = h.startParent()
+	case h.Kind == forkedCommand:
+		pid, await, err = h.receiveFork()
+	default:
+		pid, err = h.startCommand(func() error { return dropPrivileges(0) })
+	}
+	vouched := max(pid, 1)
+	if os.Getpid() != 1 {
+		first.PID, vouched = pid, os.Getpid()
+	}
+	if err := h.tell(first, errors.Join(err, h.introduce(vouched))); err != nil || pid == 0 {
 		return err
 	}
 	go h.serveShares()
@@ -125,32 +143,41 @@ func (h *helper) superviseCommand() error {
 			}
 		}
 	}()
+	status, err := await()
+	if err != nil {
+		return err
+	}
+	return h.tell(report{Ended: true, Status: status}, nil)
+}
+
+func (h *helper) becomeInit() (sharedProc bool, err error) {
+	if sharedProc, err = enterRoot(h.plan); err != nil {
+		return false, err
+	}
+	// The command must not reach the machine's files through /proc/1/cwd.
+	return sharedProc, os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}
+
+// awaitChild also collects the orphans that end meanwhile.
+func awaitChild(pid int) (status syscall.WaitStatus, err error) {
 	for {
-		var status syscall.WaitStatus
-		switch ended, err := syscall.Wait4(-1, &status, 0, nil); {
-		case ended == pid:
-			return h.tell(report{Ended: true, Status: status}, nil)
-		case err != nil && !errors.Is(err, unix.EINTR):
-			return err
+		if ended, err := syscall.Wait4(-1, &status, 0, nil); ended == pid || err != nil && !errors.Is(err, unix.EINTR) {
+			return status, err
 		}
 	}
 }
 
-// startCommand starts it from a thread that has given up its privileges. The others keep theirs, for shares.
-func (h *helper) startCommand() (pid int, err error) {
-	// The command must not reach the machine's files through /proc/1/cwd.
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return 0, os.NewSyscallError("prctl", err)
-	}
-	files := make([]uintptr, 3+h.Files)
-	for fd := range files {
-		files[fd] = uintptr(fd)
+// startCommand starts it from a thread that it first confines. The others keep their privileges.
+func (h *helper) startCommand(confine func() error) (pid int, err error) {
+	var files []uintptr
+	for _, fd := range h.inherited() {
+		files = append(files, uintptr(fd))
 	}
 	started := make(chan struct{})
 	go func() {
 		defer close(started)
 		runtime.LockOSThread() // It ends with this goroutine.
-		if err = dropPrivileges(0); err != nil || len(h.Command) == 0 {
+		if err = confine(); err != nil || len(h.Command) == 0 {
 			return
 		}
 		if pid, err = syscall.ForkExec(h.Command[0], h.Command, &syscall.ProcAttr{Dir: h.WorkDir, Env: h.Variables, Files: files}); err != nil {
@@ -158,10 +185,29 @@ func (h *helper) startCommand() (pid int, err error) {
 		}
 	}()
 	<-started
-	for _, fd := range files[3:] {
-		_ = unix.Close(int(fd)) // Or a listener that the command has closed would still take connections.
-	}
+	closeAll(h.inherited()[3:]) // Or a listener that the command has closed would still take connections.
 	return pid, err
+}
+
+// inherited lists the descriptors that become the command's, from 0 up.
+func (h *helper) inherited() []int {
+	fds := make([]int, 3+h.Files)
+	for fd := range fds {
+		fds[fd] = fd
+	}
+	if h.Kind != startedCommand {
+		fds[h.link()]++
+	}
+	return fds
+}
+
+// link is the descriptor of a parent's helper to the bundle, or of a fork's helper to the parent.
+func (h *helper) link() int { return 2 + h.Files }
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		_ = unix.Close(fd)
+	}
 }
 
 // serveShares ends the sandbox when the bundle has gone.

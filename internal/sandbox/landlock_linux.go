@@ -12,14 +12,33 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// restrictTo denies this thread, and what it starts, all files but those of a view, and where the
+// restriction denies a thread, and what it starts, all files but those of a view, and where the
 // kernel can, signals to other processes. Landlock always denies their memory and variables.
+type restriction struct {
+	ruleset int
+	flags   uint32
+	// kept are the capabilities that the thread needs.
+	kept uint32
+}
+
 func restrictTo(v view) error {
+	r, err := newRestriction(v)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(r.ruleset) }()
+	if err := dropPrivileges(r.kept); err != nil {
+		return err
+	}
+	return os.NewSyscallError("landlock_restrict_self", ll.LandlockRestrictSelf(r.ruleset, r.flags))
+}
+
+func newRestriction(v view) (r restriction, err error) {
 	switch version, err := ll.LandlockGetABIVersion(); {
 	case err != nil:
-		return errors.New("it is not in this kernel, or not enabled")
+		return r, errors.New("it is not in this kernel, or not enabled")
 	case version < 2:
-		return errors.New("before Linux 5.19 it lets no file move between directories")
+		return r, errors.New("before Linux 5.19 it lets no file move between directories")
 	}
 	rules := []landlock.Rule{
 		landlock.RODirs("/proc").IgnoreIfMissing(),
@@ -39,19 +58,10 @@ func restrictTo(v view) error {
 		}
 	}
 	config := landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: ll.ScopeSignal}
-	ruleset, flags, err := config.BestEffort().NewRulesetFD(rules...)
-	if err != nil {
-		return err
+	if r.ruleset, r.flags, err = config.BestEffort().NewRulesetFD(rules...); err == nil {
+		r.kept, err = capabilitiesToReach(v)
 	}
-	defer func() { _ = unix.Close(ruleset) }()
-	kept, err := capabilitiesToReach(v)
-	if err == nil {
-		err = dropPrivileges(kept)
-	}
-	if err != nil {
-		return err
-	}
-	return os.NewSyscallError("landlock_restrict_self", ll.LandlockRestrictSelf(ruleset, flags))
+	return r, err
 }
 
 // allow returns the rules for a path. A rule has no exceptions, so a directory that holds something

@@ -84,7 +84,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	cmd := exec.Command(copied, "-test.v", "-test.run=^TestModes")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+dir)
 	if os.Geteuid() == 0 { // Otherwise the rest have just run as one.
-		cmd.Args[2] += "|^TestProcess|^TestMemory|^TestWhere"
+		cmd.Args[2] += "|^TestProcess|^TestMemory|^TestWhere|^TestFork"
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}}
 	}
 	mustPass(t, cmd)

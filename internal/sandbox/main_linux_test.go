@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -48,10 +49,19 @@ func supervise(levelNumber, private string) {
 	l, _ := strconv.Atoi(levelNumber)
 	self, _ := os.Executable()
 	s := &Sandbox{level: level(l), executable: self, machine: survey(Config{})}
-	p, err := s.Start(Spec{
+	spec := Spec{
 		Command: []string{"/bin/sh", "-c", "trap '' TERM HUP IO; sleep 60 & echo started >&3; wait"},
 		Private: private, Files: []*os.File{os.Stdout},
-	})
+	}
+	start := s.Start
+	if forked() {
+		parent, err := startTestParent(s, private, os.Stdout)
+		if err != nil {
+			panic(err)
+		}
+		start = func(spec Spec) (*Process, error) { return parent.Fork(context.Background(), forFork(spec)) }
+	}
+	p, err := start(spec)
 	if err == nil {
 		fmt.Println("started") // Until now, a plain process's children were not covered.
 		err = p.Wait()
@@ -101,7 +111,7 @@ func run(t *testing.T, s *Sandbox, spec Spec) string {
 	t.Helper()
 	var output strings.Builder
 	spec.Output = &output
-	p, err := s.Start(spec)
+	p, err := launch(t, s, spec)
 	testkit.Must(t, err)
 	if err := p.Wait(); err != nil {
 		t.Fatalf("%v: %s", err, &output)
@@ -125,7 +135,7 @@ func start(t *testing.T, s *Sandbox, spec Spec) *running {
 	lines, output, err := os.Pipe()
 	testkit.Must(t, errors.Join(err, lines.SetReadDeadline(time.Now().Add(30*time.Second))))
 	spec.Files, spec.Output = append([]*os.File{theirs}, spec.Files...), output
-	p, err := s.Start(spec)
+	p, err := launch(t, s, spec)
 	testkit.Must(t, errors.Join(err, theirs.Close()))
 	r := &running{p, t, bufio.NewReader(lines), input, make(chan error, 1)}
 	go func() {

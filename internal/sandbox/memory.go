@@ -31,7 +31,7 @@ func (p *Process) watchMemory(m *meter, limit int64) {
 		if p.overLimit = used.bytes > limit; p.overLimit {
 			p.killAll()
 			for _, pid := range used.pids {
-				if p.helper == nil && pid != p.pid { // It may have left the process group.
+				if !p.ownRoot && pid != p.child.Pid { // It may have left the process group.
 					_ = syscall.Kill(pid, syscall.SIGKILL)
 				}
 			}

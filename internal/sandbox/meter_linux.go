@@ -16,8 +16,9 @@ type meter struct {
 	files  procReader
 }
 
-func (c *census) newMeter(leader int, helped bool) *meter {
-	return &meter{c, leader, helped, make(procReader, 8<<10)}
+func (c *census) newMeter(leader, command int) *meter {
+	c.reconsider(command)
+	return &meter{c, leader, leader != command, make(procReader, 8<<10)}
 }
 
 // read counts memory that no file backs. Unless that is above the limit, it may count too much.

@@ -14,7 +14,7 @@ type meter struct{ leader int }
 // census is not needed where ps does the listing.
 type census struct{}
 
-func (*census) newMeter(leader int, _ bool) *meter { return &meter{leader} }
+func (*census) newMeter(leader, _ int) *meter { return &meter{leader} }
 
 func (m *meter) read(int64) usage {
 	used := usage{rest: longestPause}

@@ -40,11 +40,12 @@ type Spec struct {
 
 // Process is a started process. Whatever it starts ends with it, and it ends with this program.
 type Process struct {
-	// cmd is the command itself, or with an own root, the helper that is its parent.
-	cmd    *exec.Cmd
-	pid    int
-	mounts []Mount
-	// helper is nil without an own root.
+	// child is the helper if that stays, and else the command itself.
+	child   *os.Process
+	pid     int
+	mounts  []Mount
+	ownRoot bool
+	// helper stays for an own root, a parent or a fork. Otherwise it is nil.
 	helper      *conversation
 	cut         func()
 	drainOutput func()
@@ -57,6 +58,16 @@ type Process struct {
 
 // Start starts a process. Wait must be called.
 func (s *Sandbox) Start(spec Spec) (*Process, error) {
+	return s.start(spec, func(p *Process, output, errorOutput *os.File) error {
+		if s.level == plain {
+			return p.startPlain(spec, output, errorOutput)
+		}
+		return s.startConfined(p, spec, output, errorOutput)
+	})
+}
+
+// start relays the output of the process that launch starts, and watches its memory.
+func (s *Sandbox) start(spec Spec, launch func(p *Process, output, errorOutput *os.File) error) (*Process, error) {
 	output, drainOutput, err := relay.To(spec.Output)
 	if err != nil {
 		return nil, err
@@ -74,30 +85,24 @@ func (s *Sandbox) Start(spec Spec) (*Process, error) {
 		drainOutput()
 		drainErrors()
 	}
-	p := &Process{
-		cmd:    &exec.Cmd{Stdout: output, Stderr: errorOutput, ExtraFiles: slices.Clone(spec.Files)},
-		mounts: spec.Mounts, drainOutput: drain, ended: make(chan struct{}),
-	}
-	if s.level == plain {
-		err = p.startPlain(spec)
-	} else {
-		err = s.startConfined(p, spec)
-	}
-	if err != nil {
+	p := &Process{mounts: spec.Mounts, ownRoot: s.OwnRoot(), drainOutput: drain, ended: make(chan struct{})}
+	if err := launch(p, output, errorOutput); err != nil {
 		drain()
 		return nil, err
 	}
 	if spec.MemoryLimit > 0 {
-		p.watching.Go(func() { p.watchMemory(s.census.newMeter(p.cmd.Process.Pid, s.OwnRoot()), spec.MemoryLimit) })
+		p.watching.Go(func() { p.watchMemory(s.census.newMeter(p.child.Pid, p.pid), spec.MemoryLimit) })
 	}
 	return p, nil
 }
 
-func (p *Process) startPlain(spec Spec) (err error) {
-	p.cmd.Path, p.cmd.Args, p.cmd.Dir = spec.Command[0], spec.Command, spec.WorkDir
-	p.cmd.Env = append([]string{}, spec.Variables...) // With nil, it would inherit ours.
-	if p.cut, err = lifeline.Start(p.cmd); err == nil {
-		p.pid = p.cmd.Process.Pid
+func (p *Process) startPlain(spec Spec, output, errorOutput *os.File) (err error) {
+	cmd := &exec.Cmd{
+		Path: spec.Command[0], Args: spec.Command, Dir: spec.WorkDir, Stdout: output, Stderr: errorOutput, ExtraFiles: slices.Clone(spec.Files),
+		Env: append([]string{}, spec.Variables...), // With nil, it would inherit ours.
+	}
+	if p.cut, err = lifeline.Start(cmd); err == nil {
+		p.child, p.pid = cmd.Process, cmd.Process.Pid
 	}
 	return err
 }
@@ -112,7 +117,7 @@ func (p *Process) PID() int { return p.pid }
 // only an empty stand-in at path. Otherwise it is a symbolic link: the original must be in a mount,
 // and it is for the caller to make its modes read-only.
 func (p *Process) Share(original, path string) error {
-	if p.helper == nil {
+	if !p.ownRoot {
 		return os.Symlink(original, path)
 	}
 	original, err := filepath.EvalSymlinks(original)
@@ -131,24 +136,27 @@ func (p *Process) Share(original, path string) error {
 }
 
 // Terminate sends SIGTERM. Like Kill, it does nothing to a process that has ended.
-func (p *Process) Terminate() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
+func (p *Process) Terminate() { _ = p.child.Signal(syscall.SIGTERM) }
 
 // Kill ends the process now. A helper is asked to do it, so that it can still tell of a command that
 // had already ended by itself.
 func (p *Process) Kill() {
 	if p.helper == nil {
 		p.killAll()
-	} else if p.cmd.Process.Signal(killRequest) == nil {
+	} else if p.child.Signal(killRequest) == nil {
 		time.AfterFunc(helperPatience, p.killAll)
 	}
 }
 
-func (p *Process) killAll() { _ = p.cmd.Process.Kill() }
+func (p *Process) killAll() { _ = p.child.Kill() }
 
 // Wait returns once the process has ended and its output has been written: nil for exit status 0,
 // and else an error such as "exit status 3" or "signal: killed".
 func (p *Process) Wait() error {
-	err := p.cmd.Wait()
+	state, err := p.child.Wait()
+	if err == nil && !state.Success() {
+		err = &exec.ExitError{ProcessState: state}
+	}
 	p.cut()
 	close(p.ended)
 	p.watching.Wait()

@@ -37,10 +37,10 @@ func TestAKillDoesNotHideAnEarlierEnd(t *testing.T) {
 	s := at(t, namespaced, Config{})
 	p := start(t, s, script(t, s, "echo ready; exec sleep 600"))
 	p.expect("ready")
-	testkit.Must(t, p.cmd.Process.Signal(syscall.SIGSTOP)) // The helper is late to report.
+	testkit.Must(t, p.child.Signal(syscall.SIGSTOP)) // The helper is late to report.
 	testkit.Must(t, syscall.Kill(p.PID(), syscall.SIGUSR2))
 	p.Kill()
-	testkit.Must(t, p.cmd.Process.Signal(syscall.SIGCONT))
+	testkit.Must(t, p.child.Signal(syscall.SIGCONT))
 	testkit.Same(t, "the end", fmt.Sprint(<-p.ended), "signal: user defined signal 2")
 }
 
@@ -154,7 +154,7 @@ func TestMemoryThatForksShareCountsOnce(t *testing.T) {
 	p := start(t, s, script(t, s, `large=$(head -c 16000000 /dev/zero | tr '\0' x)
 		for _ in 1 2 3 4 5 6 7 8; do read _ <&3 & done; echo forked; wait`))
 	p.expect("forked")
-	m := s.census.newMeter(p.PID(), false)
+	m := s.census.newMeter(p.PID(), p.PID())
 	const limit = 100 << 20
 	if rough, exact := m.read(1<<40).bytes, m.read(limit).bytes; rough < limit || exact > limit || exact < 16_000_000 {
 		t.Errorf("read %d bytes roughly, and %d exactly", rough, exact)
@@ -169,7 +169,8 @@ func TestAChildThatIsStartingAddsNoMemory(t *testing.T) {
 large = b"x" * (60 << 20)
 os.mkfifo("fifo")
 os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, "fifo", os.O_RDONLY, 0)])`}
-	m := s.census.newMeter(start(t, s, spec).PID(), false)
+	p := start(t, s, spec)
+	m := s.census.newMeter(p.PID(), p.PID())
 	const limit = 100 << 20
 	testkit.Eventually(t, func() error {
 		if rough := m.read(1 << 40).bytes; rough < limit {

@@ -15,10 +15,12 @@ import (
 // directory stays the machine's root.
 func outside(path string) string { return "." + path }
 
+func rootOf(p plan) string { return filepath.Join(p.Private, "root") }
+
 // enterRoot builds the root that a plan describes, and makes it this process's. The kernel lets nothing
 // in a changed root create a user namespace, so the command cannot get the capabilities to leave it.
 func enterRoot(p plan) (sharedProc bool, err error) {
-	root := filepath.Join(p.Private, "root")
+	root := rootOf(p)
 	if err := inTurn(
 		func() error { return mount("", "/", "", unix.MS_SLAVE|unix.MS_REC, "") },
 		func() error { return mountEmpty(root, "mode=755") },

@@ -19,30 +19,47 @@ import (
 	"example.com/fission-bundle/internal/lifeline"
 )
 
-// setUpTimeout is for a helper that hangs, as on a network file system that has gone.
-const setUpTimeout = 30 * time.Second
+const (
+	// setUpTimeout is for a helper that hangs, as on a network file system that has gone.
+	setUpTimeout  = 30 * time.Second
+	allNamespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID
+)
 
 // startConfined starts a helper, and returns when that has started the command, or become it.
-func (s *Sandbox) startConfined(p *Process, spec Spec) error {
-	helper, theirs, err := newConversation()
+func (s *Sandbox) startConfined(p *Process, spec Spec, output, errorOutput *os.File) error {
+	cmd := &exec.Cmd{Stdout: output, Stderr: errorOutput, ExtraFiles: slices.Clone(spec.Files)}
+	if s.OwnRoot() {
+		cmd.SysProcAttr = newNamespaces(allNamespaces)
+	}
+	helper, err := s.startHelper(p, cmd)
 	if err != nil {
 		return err
 	}
-	p.cmd.Path, p.cmd.Args, p.cmd.Stdin = s.executable, []string{s.executable, helperFlag}, theirs
-	p.cmd.Env = []string{"GOMAXPROCS=1"}
-	if s.OwnRoot() {
-		p.cmd.SysProcAttr = newNamespaces()
+	return p.begin(helper, s.planFor(spec))
+}
+
+func (s *Sandbox) startHelper(p *Process, cmd *exec.Cmd) (*conversation, error) {
+	helper, theirs, err := newConversation()
+	if err != nil {
+		return nil, err
 	}
-	p.cut, err = lifeline.Start(p.cmd)
-	if _ = theirs.Close(); err != nil {
+	defer func() { _ = theirs.Close() }() // The helper has its own copy.
+	cmd.Path, cmd.Args, cmd.Env, cmd.Stdin = s.executable, []string{s.executable, helperFlag}, []string{helperVariable}, theirs
+	if p.cut, err = lifeline.Start(cmd); err != nil {
 		_ = helper.conn.Close()
-		return err
+		return nil, err
 	}
-	if p.pid, err = helper.begin(s.planFor(spec)); err != nil {
-		p.Kill()
-		_ = p.cmd.Wait() // The report says more.
+	p.child = cmd.Process
+	return helper, nil
+}
+
+// begin has a helper that has just started carry out a plan, or else ends it.
+func (p *Process) begin(helper *conversation, plan plan) (err error) {
+	if p.pid, err = helper.begin(plan); err != nil {
+		p.killAll()
+		_, _ = p.child.Wait() // The report says more.
 		p.cut()
-	} else if s.OwnRoot() {
+	} else if plan.helperStays() {
 		p.helper = helper
 		return nil
 	}
@@ -59,15 +76,15 @@ func (s *Sandbox) planFor(spec Spec) plan {
 		Level: s.level, Command: spec.Command, WorkDir: cmp.Or(spec.WorkDir, "/"), Private: spec.Private,
 		Variables:   (&exec.Cmd{Env: append([]string{}, spec.Variables...)}).Environ(), // Of two values, the later.
 		View:        s.machine.viewWith(mounts),
-		Files:       len(spec.Files) + 1, // The last is the lifeline.
+		Files:       len(spec.Files) + 1,
 		MemoryLimit: spec.MemoryLimit,
 	}
 }
 
 // newNamespaces keeps the user's own ids, so that both sides can use what the other writes.
-func newNamespaces() *syscall.SysProcAttr {
+func newNamespaces(flags uintptr) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
+		Cloneflags:  flags,
 		UidMappings: sameIDs(os.Geteuid(), "/proc/self/uid_map", unix.CAP_SETUID),
 		GidMappings: sameIDs(os.Getegid(), "/proc/self/gid_map", unix.CAP_SETGID),
 		// An ordinary user would lose them on starting the helper. The last three are for overlays.
@@ -93,20 +110,36 @@ func sameIDs(own int, table string, needed int) (ids []syscall.SysProcIDMap) {
 }
 
 func newConversation() (ours *conversation, theirs *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	conn, theirs, err := socketPair()
 	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
+		return nil, nil, err
 	}
-	file, theirs := os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "bundle")
+	return &conversation{conn: conn, encoder: gob.NewEncoder(conn), decoder: gob.NewDecoder(conn)}, theirs, nil
+}
+
+// socketPair returns an end that is told who sends to it, and one for another process.
+func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+	file, theirs, err := filePair()
+	if err != nil {
+		return nil, nil, err
+	}
 	defer func() { _ = file.Close() }() // The connection is a copy.
 	var conn net.Conn
-	if err = unix.SetsockoptInt(pair[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err == nil {
+	if err = unix.SetsockoptInt(int(file.Fd()), unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err == nil {
 		conn, err = net.FileConn(file)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, theirs.Close())
 	}
-	return &conversation{conn: conn.(*net.UnixConn), encoder: gob.NewEncoder(conn), decoder: gob.NewDecoder(conn)}, theirs, nil
+	return conn.(*net.UnixConn), theirs, nil
+}
+
+func filePair() (a, b *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	return os.NewFile(uintptr(pair[0]), "socket"), os.NewFile(uintptr(pair[1]), "socket"), nil
 }
 
 // begin sends the plan, and returns the command's process id, which the kernel translates on the way.
@@ -130,5 +163,5 @@ func (c *conversation) begin(p plan) (pid int, err error) {
 	if err = c.decoder.Decode(&c.first); err != nil && !errors.Is(err, io.EOF) {
 		return 0, fmt.Errorf("the sandbox's helper did not answer: %w", err)
 	}
-	return int(sender.Pid), c.first.err()
+	return cmp.Or(c.first.PID, int(sender.Pid)), c.first.err()
 }

@@ -84,7 +84,7 @@ func TestProcessCannotLeaveItsOwnRoot(t *testing.T) {
 	if !strings.Contains(s.String(), "list other processes") {
 		denied = append(denied, "grep 'echo [r]eady' /proc/*/cmdline")
 	}
-	attempts(t, s, nil, []string{"test $PPID = 1"}, denied)
+	attempts(t, s, nil, []string{"test $PPID -le 1"}, denied) // A fork's keeper is outside, and so has no id.
 }
 
 func TestProcessSeesWhatIsWrittenOrSharedLater(t *testing.T) {

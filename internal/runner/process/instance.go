@@ -65,14 +65,14 @@ func (r *Runner) newInstance(environment string) *instance {
 }
 
 // spawn starts the process with its listening socket as descriptor 3, so that it can be connected to at once.
-func (i *instance) spawn(spec *sandbox.Spec) error {
+func (i *instance) spawn(spec *sandbox.Spec, start func(sandbox.Spec) (*sandbox.Process, error)) error {
 	socket, err := listen(i.socket)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = socket.Close() }() // The process has its own copy.
 	spec.Files, spec.Output, spec.Errors = []*os.File{socket}, &i.output.stdout, &i.output.stderr
-	if i.process, err = i.owner.Sandbox.Start(*spec); err != nil {
+	if i.process, err = start(*spec); err != nil {
 		return err
 	}
 	go func() {

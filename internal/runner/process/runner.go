@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"example.com/fission-bundle/internal/runner"
@@ -19,7 +20,8 @@ type Runner struct {
 	*host
 	unpacked *unpacked
 	flask    *flaskSupply
-	// stopChores ends the work that the last two do in the background.
+	forker   *forker
+	// stopChores ends the work that the last three do in the background.
 	stopChores func()
 	chores     sync.WaitGroup
 }
@@ -34,6 +36,7 @@ func New(config Config) (*Runner, error) {
 	r := &Runner{host: h, stopChores: stop}
 	inBackground := func(chore func(context.Context)) { r.chores.Go(func() { chore(ctx) }) }
 	r.flask = newFlaskSupply(h, inBackground)
+	r.forker = &forker{host: h, inBackground: inBackground}
 	r.unpacked, err = newUnpacked(filepath.Join(h.scratch.dir, "unpacked"), !h.Sandbox.OwnRoot(), inBackground)
 	return r, err
 }
@@ -87,8 +90,15 @@ func (r *Runner) Start(ctx context.Context, t runner.Template, _ func(error)) (r
 	inst := r.newInstance(t.Environment.Name)
 	spec, err := r.specFor(t, inst)
 	if err == nil {
-		r.setCommand(spec, inst, name, interpreter)
-		err = inst.spawn(spec)
+		inst.lacksFlask = r.setCommand(spec, name, interpreter)
+		start := r.Sandbox.Start
+		if name == "python" && r.Sandbox.CanFork() && !slices.ContainsFunc(statedVariables(t.Environment.Spec.Runtime.Container), shapesStart) {
+			start = func(spec sandbox.Spec) (*sandbox.Process, error) {
+				from := origin{interpreter.Path, interpreter.Version, lookUp(spec.Variables, "PYTHONPATH"), inst.lacksFlask}
+				return r.forker.start(ctx, spec, from, func(parent *sandbox.Spec) { r.setCommand(parent, name, interpreter) })
+			}
+		}
+		err = inst.spawn(spec, start)
 	}
 	if err != nil {
 		inst.removeFiles()
@@ -127,17 +137,18 @@ func (r *Runner) specFor(t runner.Template, inst *instance) (*sandbox.Spec, erro
 	return spec, errors.Join(codeErr, secretsErr, configsErr)
 }
 
-func (r *Runner) setCommand(spec *sandbox.Spec, inst *instance, runtime string, interpreter installation) {
+func (r *Runner) setCommand(spec *sandbox.Spec, runtime string, interpreter installation) (lacksFlask bool) {
 	r.equip(spec, interpreter)
 	switch runtime {
 	case "node":
 		spec.Command = []string{interpreter.Path, filepath.Join(r.mountEnvironments(spec), "node", "server.js")}
 	case "python":
 		spec.Command = []string{interpreter.Path, "-u", filepath.Join(r.mountEnvironments(spec), "python", "server.py")}
-		inst.lacksFlask = !r.flask.provide(spec)
+		lacksFlask = !r.flask.provide(spec)
 	default:
 		spec.Command = []string{r.mountBundle(spec), "--" + runtime + "-runtime"}
 	}
+	return lacksFlask
 }
 
 // memoryLimit is in bytes, and 0 if there is none. The function's own comes first.
