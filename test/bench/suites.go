@@ -24,6 +24,8 @@ func suites() []suite {
 		{"cold-package", packageStart, "node python3"},
 		{"runtimes", runtimeRates, "node python3 wrk"},
 		{"sandbox", sandboxCost, "node"},
+		{"empty-pool", emptyPool, "node python3"},
+		{"crowd", coldCrowd, "python3"},
 		{"bursts", bursts, "node"},
 		{"router", routerCost, "nginx wrk"},
 		{"archives", largeArchive, "node"},
