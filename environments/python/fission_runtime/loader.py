@@ -34,6 +34,11 @@ def load_function(code_path: str, entry_point: str) -> Function:
     return function
 
 
+def forget_function() -> None:
+    """Undoes the loading of a single file."""
+    sys.modules.pop(_ALIAS, None)
+
+
 def built_folder(code_path: str, entry_point: str) -> str | None:
     """The folder that an entry point leads through, if a build has installed dependencies there."""
     folder = os.path.join(code_path, entry_point.replace("/", ".").partition(".")[0] or "main")

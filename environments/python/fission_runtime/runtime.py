@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import gc
+import json
 import os
 import sys
 import threading
@@ -13,23 +15,41 @@ from .errors import report
 from .exchange import rehearse
 from .hosts import Host, forget_flask, new_host, vendors_flask
 from .load_request import LoadRequest, read_load_request
-from .loader import built_folder
+from .loader import built_folder, forget_function
 from .wsgi import PEER, Environ, StartResponse, send_text
+
+_GET = b"GET /?name=warm HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-For: ::1\r\n\r\n"
 
 
 class Runtime:
     """The WSGI application that the server runs."""
 
-    def __init__(self, default_code_path: str) -> None:
+    def __init__(self, default_code_path: str, host: Host | None = None) -> None:
         self._default_code_path = default_code_path
         self._loading = threading.Lock()
         self._loaded: Host | None = None
-        self._waiting = _warm_host()
+        self._waiting = host or _warm_host()
 
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
         if self._loaded is not None:
             return self._loaded(environ, start_response)
         return send_text(start_response, *self._control(environ))
+
+    def warm_up(self) -> None:
+        """Loads and calls a function in a runtime that is then thrown away.
+
+        A fork also needs this for its memory: it copies each page as it first uses an object there.
+        """
+        if self._loading.locked():
+            return
+        understudy = Runtime(self._default_code_path, new_host())
+        body = json.dumps({"filepath": os.path.join(os.path.dirname(__file__), "warm_up_function.py")}).encode()
+        rehearse(understudy._waiting, _GET)
+        rehearse(understudy, b"POST /v2/specialize HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+        rehearse(understudy, _GET)
+        forget_function()
+        del understudy
+        gc.collect()  # So that none is due during the cold start.
 
     def _control(self, environ: Environ) -> tuple[str, str]:
         """Returns the reply's status and text."""
@@ -83,12 +103,13 @@ def _is_local(peer: str) -> bool:
     return peer in ("", "::1") or peer.startswith(("127.", "::ffff:127."))
 
 
+@functools.cache
 def _warm_host() -> Host:
-    """Does the imports and fills the caches that a first request would wait for."""
+    """Does the imports and fills the caches that a first request would wait for. Forks inherit the result."""
     # Little that is imported is garbage, so looking for it is wasted, now and during a cold start.
     gc.disable()
     # A host of its own, because Flask refuses new hooks once it has served a request.
-    rehearse(new_host(), b"GET /?name=warm HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    rehearse(new_host(), _GET)
     host = new_host()
     gc.freeze()
     gc.enable()

@@ -1,4 +1,4 @@
-"""An HTTP/1.1 server for one WSGI application.
+"""An HTTP/1.1 server for the runtime's WSGI application.
 
 The main thread serves requests one after another, and waits for nothing but the application.
 That is the fastest way, as threads would only compete for the interpreter. It also suits
@@ -24,17 +24,23 @@ from typing import NoReturn
 
 from .connection import Connection
 from .exchange import Exchange, next_exchange
+from .runtime import Runtime
 from .workers import Job, Workers
 from .wsgi import Application
 
 # How often the deputy looks at a main thread that is keeping up.
 _DEPUTY_SECONDS = 0.001
 _RETRY_SECONDS = 0.1
+# A runtime that was started for a waiting call is asked to load sooner than this, and so never warms up.
+_IDLE_SECONDS = 0.02
 
 
-def serve(listener: socket.socket, application: Application) -> NoReturn:
-    server = _Server(listener, application)
+def serve(listener: socket.socket, runtime: Runtime) -> NoReturn:
+    server = _Server(listener, runtime)
     threading.Thread(target=server.deputize, daemon=True).start()
+    while server.serve_ready(_IDLE_SECONDS):
+        pass
+    runtime.warm_up()
     while True:
         server.serve_ready()
 
@@ -53,12 +59,14 @@ class _Server:
         self._lock = threading.Lock()
         self._watched: dict[Connection, int] = {}
 
-    def serve_ready(self) -> None:
-        """Is the main thread's work."""
-        for key, _ in self._selector.select():
+    def serve_ready(self, timeout: float | None = None) -> bool:
+        """Is the main thread's work. It says whether there was any."""
+        ready = self._selector.select(timeout)
+        for key, _ in ready:
             connection = self._claim(key)
             if connection is not None:
                 self._serve(connection, self._call_on_main)
+        return bool(ready)
 
     def deputize(self) -> NoReturn:
         while True:
