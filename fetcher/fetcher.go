@@ -15,6 +15,10 @@ import (
 	"example.com/fission-bundle/internal/runner"
 )
 
+// closeDelay lets the first call reach the runtime before the news that the fetcher has hung up,
+// which Node.js takes a millisecond to deal with.
+const closeDelay = 20 * time.Millisecond
+
 var errUsed = errors.New("this instance has already been specialized")
 
 type fetcher struct {
@@ -29,7 +33,7 @@ func (f *fetcher) Specialize(ctx context.Context, s runner.Specialization) error
 	if f.used.Swap(true) {
 		return errUsed
 	}
-	defer f.site.Runtime.Close()
+	defer func() { time.AfterFunc(closeDelay, func() { f.site.Runtime.Close() }) }()
 	code := filepath.Join(runner.CodeDir, runner.CodeName(s.Load.EnvVersion))
 	s.Load.FilePath = filepath.Join(f.site.RuntimeRoot, code)
 	if err := errors.Join(f.writeFiles(runner.SecretsDir, s.Secrets), f.writeFiles(runner.ConfigsDir, s.Configs)); err != nil {
