@@ -2,6 +2,7 @@ package poolmgr
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -72,9 +73,7 @@ func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 	m.status.functions.Review(key)
 	fn := m.functions[key]
 	if fn != nil && object != nil && sameSpec(fn.stored, object) {
-		if fn.stored = object; fn.object != nil && fn.object == fn.wanted.object { // It may have new labels.
-			fn.object, fn.wanted.object = object, object
-		}
+		fn.restate(object)
 		return
 	}
 	if fn != nil && (object == nil || object.UID != fn.uid) {
@@ -93,6 +92,21 @@ func (m *Manager) applyFunction(key mirror.Key, object *types.Function) {
 	// The edit may be the cure, as a longer time limit is.
 	fn.stored, fn.loadFailure, fn.refusals = object, loadFailure{}, nil
 	m.resolve(fn)
+}
+
+// restate takes a state of the stored function that differs only in status or labels, and lets go of the last.
+func (fn *function) restate(object *types.Function) {
+	if fn.object != nil && fn.object == fn.wanted.object {
+		fn.object, fn.wanted.object = object, object
+	}
+	if i := slices.Index(fn.indexed, fn.stored); i >= 0 {
+		fn.indexed[i] = object
+	}
+	if fn.release != nil && fn.release.object == fn.stored {
+		same := *fn.release
+		same.object, fn.release = object, &same
+	}
+	fn.stored = object
 }
 
 // reindex files a function under all that its stored spec, and the one that serves, refer to.

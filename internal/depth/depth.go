@@ -14,7 +14,6 @@ import (
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/topics"
-	"example.com/fission-bundle/types"
 )
 
 const (
@@ -39,7 +38,7 @@ type Collector struct {
 	config    Config
 	gauges    gauges
 	view      *mirror.View
-	functions resolver.Resolver
+	functions *resolver.Resolver
 	letters   async.LetterCensus
 	// asked takes a channel, which is closed when there is a new reading.
 	asked  chan chan struct{}
@@ -49,7 +48,7 @@ type Collector struct {
 // New returns a collector that follows the mirror. It has no series until it runs.
 func New(config Config) *Collector {
 	c := &Collector{config: config, gauges: newGauges(), view: config.Mirror.View(), asked: make(chan chan struct{})}
-	mirror.Follow(c.view, func(key mirror.Key, fn *types.Function) { c.functions.Set(key, fn) })
+	c.functions = resolver.Of(c.view)
 	c.latest.Store(new([]prometheus.Metric))
 	return c
 }

@@ -38,7 +38,7 @@ type Config struct {
 type Role struct {
 	config    Config
 	view      *mirror.View
-	functions resolver.Resolver
+	functions *resolver.Resolver
 	meters    *delivery.Meters
 	running   sync.WaitGroup
 
@@ -56,14 +56,15 @@ func New(config Config) *Role {
 		config: config, view: config.Mirror.View(), meters: delivery.QueueMeters(config.Metrics),
 		lanes: map[async.Function]bool{}, metered: map[mirror.Key]*delivery.Meter{},
 	}
-	r.functions.Follow(r.view, r.applyFamily)
+	r.functions = resolver.Of(r.view)
+	r.functions.Observe(r.applyFamily)
 	return r
 }
 
-func (r *Role) applyFamily(key mirror.Key, _, after *resolver.Family, commit func()) {
+func (r *Role) applyFamily(key mirror.Key, _, after *resolver.Family) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if commit(); after.Function == nil {
+	if after.Function == nil {
 		r.meters.Close(key)
 		delete(r.metered, key)
 	}

@@ -32,9 +32,14 @@ type Feed struct {
 	reflector *cache.Reflector
 	// followers get nil for an object that is gone.
 	followers  []func(Key, types.Object)
-	objects    map[Key]types.Object
 	filled     chan struct{}
 	markFilled func()
+
+	mu sync.Mutex
+	// objects are the states that all followers have had. Only Run's goroutine alters them.
+	objects map[Key]types.Object
+	// advanced is closed at their next change. It is nil while nobody waits for that.
+	advanced chan struct{}
 }
 
 // NewFeed returns a feed of the objects, of the example's type, that come from a source.
@@ -71,12 +76,32 @@ func (f *Feed) Run(ctx context.Context, log *slog.Logger) {
 func (f *Feed) Filled() <-chan struct{} { return f.filled }
 
 func (f *Feed) set(key Key, object types.Object) {
-	if f.objects[key] = object; object == nil {
-		delete(f.objects, key)
-	}
 	for _, follower := range f.followers {
 		follower(key, object)
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.objects[key] = object; object == nil {
+		delete(f.objects, key)
+	}
+	if f.advanced != nil {
+		close(f.advanced)
+		f.advanced = nil
+	}
+}
+
+// applied returns the state of an object that all followers have had, or nil, and a channel that
+// closes when that may have changed. A nil feed stands for a namespace that is not followed.
+func (f *Feed) applied(key Key) (types.Object, <-chan struct{}) {
+	if f == nil {
+		return nil, nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.advanced == nil {
+		f.advanced = make(chan struct{})
+	}
+	return f.objects[key], f.advanced
 }
 
 // reflected is a feed as its reflector sees it: a store.

@@ -19,7 +19,7 @@ func TestANewListPassesOnWhatWasMissed(t *testing.T) {
 	function := func(name, version string) any {
 		return &types.Function{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: version}}
 	}
-	f := reflected{feedsOf[*types.Function](m)[0]}
+	f := reflected{feedsOf[*types.Function](m)[metav1.NamespaceAll]}
 	_ = f.Replace([]any{function("same", "1"), function("changed", "2"), function("deleted", "3")}, "3")
 	seen = nil
 	_ = f.Replace([]any{function("same", "1"), function("changed", "4"), function("new", "5")}, "6")

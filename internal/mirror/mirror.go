@@ -4,6 +4,7 @@ package mirror
 import (
 	"context"
 	"log/slog"
+	"reflect"
 	"sync"
 
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -25,8 +26,12 @@ type Mirror struct {
 	client     *client.Client
 	log        *slog.Logger
 	namespaces []string
-	feeds      map[string][]*Feed // By kind.
+	feeds      feedTable
+	derived    map[reflect.Type]derivation
 }
+
+// feedTable has feeds by kind, and then by namespace.
+type feedTable map[string]map[string]*Feed
 
 // New returns a mirror that follows nothing yet. It will follow each of the namespaces by itself,
 // so that one which fails harms no other, or with none, all together.
@@ -34,7 +39,7 @@ func New(c *client.Client, log *slog.Logger, namespaces ...string) *Mirror {
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
-	return &Mirror{client: c, log: log, namespaces: namespaces, feeds: map[string][]*Feed{}}
+	return &Mirror{client: c, log: log, namespaces: namespaces, feeds: feedTable{}, derived: map[reflect.Type]derivation{}}
 }
 
 // Client is what it reads through, for a role that writes too.
@@ -53,13 +58,14 @@ func (m *Mirror) Run(ctx context.Context) error {
 	return nil
 }
 
-func feedsOf[T types.Object](m *Mirror) []*Feed {
+func feedsOf[T types.Object](m *Mirror) map[string]*Feed {
 	kind := kinds.Of[T]()
 	if m.feeds[kind.Name] == nil {
+		m.feeds[kind.Name] = map[string]*Feed{}
 		for _, namespace := range m.namespaces {
 			f := NewFeed(kind.Name, kind.New(), sourceOf(client.Of[T](m.client, namespace).WithValues()))
 			f.Dispensable = len(m.namespaces) > 1
-			m.feeds[kind.Name] = append(m.feeds[kind.Name], f)
+			m.feeds[kind.Name][namespace] = f
 		}
 	}
 	return m.feeds[kind.Name]

@@ -1,9 +1,13 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"reflect"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"example.com/fission-bundle/internal/kinds"
@@ -24,57 +28,59 @@ type Change struct {
 // View is one role's use of a mirror. It knows how far the role has come.
 type View struct {
 	mirror *Mirror
-	filled []<-chan struct{}
-
-	mu       sync.Mutex
-	applied  map[string]map[Key]stamp // By kind.
-	advanced chan struct{}            // Closed and replaced when applied changes.
-}
-
-type stamp struct {
-	uid        k8stypes.UID
-	generation int64
+	// feeds are those of the kinds that the role follows.
+	feeds feedTable
 }
 
 // View returns a view that follows nothing yet.
-func (m *Mirror) View() *View {
-	return &View{mirror: m, applied: map[string]map[Key]stamp{}, advanced: make(chan struct{})}
-}
+func (m *Mirror) View() *View { return &View{mirror: m, feeds: feedTable{}} }
 
 // Follow calls apply with each new state of each object of T's kind, one at a time, and with nil
 // when an object is gone. An object may be replaced by another of the same name with no nil between.
 // Other roles wait while apply runs, so it must not block.
 func Follow[T types.Object](v *View, apply func(Key, T)) {
-	applied := map[Key]stamp{}
-	v.applied[kinds.Of[T]().Name] = applied
 	var turn sync.Mutex
 	follower := func(key Key, object types.Object) {
 		turn.Lock()
 		defer turn.Unlock()
-		typed, exists := object.(T)
+		typed, _ := object.(T)
 		apply(key, typed)
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if exists {
-			applied[key] = stamp{object.GetUID(), kinds.Edition(object)}
-		} else {
-			delete(applied, key)
-		}
-		close(v.advanced)
-		v.advanced = make(chan struct{})
 	}
-	for _, f := range feedsOf[T](v.mirror) {
-		v.filled, f.followers = append(v.filled, f.filled), append(f.followers, follower)
+	feeds := feedsOf[T](v.mirror)
+	v.feeds[kinds.Of[T]().Name] = feeds
+	for _, f := range feeds {
+		f.followers = append(f.followers, follower)
 	}
+}
+
+// derivation is something that is worked out from objects, with the view that it gets them through.
+type derivation struct {
+	value any
+	view  *View
+}
+
+// Derive returns the one T of a mirror, so that roles need not each work it out and keep it. Its first
+// caller builds it. The view then counts as following whatever that follows.
+func Derive[T any](v *View, build func(*View) T) T {
+	d, built := v.mirror.derived[reflect.TypeFor[T]()]
+	if !built {
+		d.view = v.mirror.View()
+		d.value = build(d.view)
+		v.mirror.derived[reflect.TypeFor[T]()] = d
+	}
+	maps.Copy(v.feeds, d.view.feeds)
+	return d.value.(T)
 }
 
 // AwaitFilled returns once the role has been given all that was stored when the mirror started.
 func (v *View) AwaitFilled(ctx context.Context) error {
-	for _, filled := range v.filled {
-		select {
-		case <-filled:
-		case <-ctx.Done():
-			return ctx.Err()
+	for _, feeds := range v.feeds {
+		for _, f := range feeds {
+			select {
+			case <-f.filled:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
 	}
 	return nil
@@ -83,16 +89,14 @@ func (v *View) AwaitFilled(ctx context.Context) error {
 // Await returns once the role has applied a change or a later one, and at once if the role does
 // not follow its kind.
 func (v *View) Await(ctx context.Context, change Change) error {
-	if err := v.AwaitFilled(ctx); err != nil {
+	feeds, followed := v.feeds[change.Kind]
+	if err := v.AwaitFilled(ctx); err != nil || !followed {
 		return err
 	}
+	f := cmp.Or(feeds[change.Namespace], feeds[metav1.NamespaceAll])
 	for {
-		v.mu.Lock()
-		objects, followed := v.applied[change.Kind]
-		seen := objects[Key{Namespace: change.Namespace, Name: change.Name}]
-		advanced := v.advanced
-		v.mu.Unlock()
-		if !followed || seen.uid == change.UID && seen.generation >= change.Generation {
+		object, advanced := f.applied(Key{Namespace: change.Namespace, Name: change.Name})
+		if object == nil && change.UID == "" || object != nil && object.GetUID() == change.UID && kinds.Edition(object) >= change.Generation {
 			return nil
 		}
 		select {

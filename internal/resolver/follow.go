@@ -11,32 +11,44 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// Observer is told of each change to a family, one at a time. Calls resolve by the new state from when
-// it calls commit, or else from when it returns.
-type Observer func(function mirror.Key, before, after *Family, commit func())
-
-// Follow keeps the resolver up to date. The observer may be nil.
-func (r *Resolver) Follow(view *mirror.View, observe Observer) {
-	mirror.Follow(view, func(key mirror.Key, fn *types.Function) { r.setFunction(key, fn, observe) })
-	mirror.Follow(view, func(key mirror.Key, v *types.FunctionVersion) { r.setVersion(key, v, observe) })
-	mirror.Follow(view, func(key mirror.Key, alias *types.FunctionAlias) { r.setAlias(key, alias, observe) })
+// Of returns the resolver that the roles of a process share. The view then follows what that does.
+func Of(view *mirror.View) *Resolver {
+	return mirror.Derive(view, func(view *mirror.View) *Resolver {
+		r := &Resolver{}
+		mirror.Follow(view, r.Set)
+		mirror.Follow(view, r.setVersion)
+		mirror.Follow(view, r.setAlias)
+		return r
+	})
 }
 
-// Set records a function, or with nil that it is gone, for a role that has no use for versions.
-func (r *Resolver) Set(key mirror.Key, fn *types.Function) { r.setFunction(key, fn, nil) }
+// Observe has a function called after each change to a family, one at a time. Like [mirror.Follow], it
+// must come before the mirror runs, and the function must not block.
+func (r *Resolver) Observe(changed func(function mirror.Key, before, after *Family)) {
+	r.observers = append(r.observers, changed)
+}
 
-func (r *Resolver) setFunction(key mirror.Key, fn *types.Function, observe Observer) {
+// Follow keeps a resolver up to date, for a role that must choose the moment of each change. Calls resolve
+// by the new state from when changed calls commit. The families themselves are those of [Of].
+func (r *Resolver) Follow(view *mirror.View, changed func(function mirror.Key, before, after *Family, commit func())) {
+	Of(view).Observe(func(key mirror.Key, before, after *Family) {
+		changed(key, before, after, func() { r.store(key, after) })
+	})
+}
+
+// Set records a function, or with nil that it is gone.
+func (r *Resolver) Set(key mirror.Key, fn *types.Function) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.edit(key, observe, func(f *Family) { f.Function = fn })
+	r.edit(key, func(f *Family) { f.Function = fn })
 }
 
-func (r *Resolver) setVersion(key mirror.Key, stored *types.FunctionVersion, observe Observer) {
+func (r *Resolver) setVersion(key mirror.Key, stored *types.FunctionVersion) {
 	var function string
 	if stored != nil {
 		function = stored.Spec.FunctionName
 	}
-	r.refile(&r.versions, key, function, observe, func(f *Family, joins bool) {
+	r.refile(&r.versions, key, function, func(f *Family, joins bool) {
 		f.Versions = slices.DeleteFunc(slices.Clone(f.Versions), func(v *Version) bool { return v.Name == key.Name })
 		if joins {
 			f.Versions = append(f.Versions, newVersion(stored))
@@ -45,12 +57,12 @@ func (r *Resolver) setVersion(key mirror.Key, stored *types.FunctionVersion, obs
 	})
 }
 
-func (r *Resolver) setAlias(key mirror.Key, stored *types.FunctionAlias, observe Observer) {
+func (r *Resolver) setAlias(key mirror.Key, stored *types.FunctionAlias) {
 	var function string
 	if stored != nil {
 		function = stored.Spec.FunctionName
 	}
-	r.refile(&r.aliases, key, function, observe, func(f *Family, joins bool) {
+	r.refile(&r.aliases, key, function, func(f *Family, joins bool) {
 		f.Aliases = slices.DeleteFunc(slices.Clone(f.Aliases), func(alias *Alias) bool { return alias.Name == key.Name })
 		if joins {
 			f.Aliases = append(f.Aliases, &Alias{stored, mirror.Invalid(stored)})
@@ -59,7 +71,7 @@ func (r *Resolver) setAlias(key mirror.Key, stored *types.FunctionAlias, observe
 }
 
 // refile puts a version or an alias in the family of a function, or with no name in none, and takes it out of any other.
-func (r *Resolver) refile(filed *map[mirror.Key]string, key mirror.Key, function string, observe Observer, place func(f *Family, joins bool)) {
+func (r *Resolver) refile(filed *map[mirror.Key]string, key mirror.Key, function string, place func(f *Family, joins bool)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if *filed == nil {
@@ -67,29 +79,30 @@ func (r *Resolver) refile(filed *map[mirror.Key]string, key mirror.Key, function
 	}
 	if former := (*filed)[key]; former != "" && former != function {
 		delete(*filed, key)
-		r.edit(mirror.Key{Namespace: key.Namespace, Name: former}, observe, func(f *Family) { place(f, false) })
+		r.edit(mirror.Key{Namespace: key.Namespace, Name: former}, func(f *Family) { place(f, false) })
 	}
 	if function != "" {
 		(*filed)[key] = function
-		r.edit(mirror.Key{Namespace: key.Namespace, Name: function}, observe, func(f *Family) { place(f, true) })
+		r.edit(mirror.Key{Namespace: key.Namespace, Name: function}, func(f *Family) { place(f, true) })
 	}
 }
 
-func (r *Resolver) edit(key mirror.Key, observe Observer, change func(*Family)) {
+func (r *Resolver) edit(key mirror.Key, change func(*Family)) {
 	before := r.Family(key)
 	after := *before
 	change(&after)
-	commit := func() {
-		if after.Function == nil && len(after.Versions)+len(after.Aliases) == 0 {
-			r.families.Delete(key)
-		} else {
-			r.families.Store(key, &after)
-		}
+	r.store(key, &after)
+	for _, changed := range r.observers {
+		changed(key, before, &after)
 	}
-	if observe != nil {
-		observe(key, before, &after, commit)
+}
+
+func (r *Resolver) store(key mirror.Key, family *Family) {
+	if family.Function == nil && len(family.Versions)+len(family.Aliases) == 0 {
+		r.families.Delete(key)
+	} else {
+		r.families.Store(key, family)
 	}
-	commit()
 }
 
 // Stored returns a resolver that knows all that a reference by name needs, straight from the store.
@@ -101,14 +114,14 @@ func Stored(ctx context.Context, from *client.Client, namespace string, ref *typ
 	}
 	if ref.Alias != "" {
 		alias, err := mirror.Stored(ctx, from.FunctionAliases(namespace), ref.Alias)
-		if r.setAlias(mirror.Key{Namespace: namespace, Name: ref.Alias}, alias, nil); err != nil || alias == nil {
+		if r.setAlias(mirror.Key{Namespace: namespace, Name: ref.Alias}, alias); err != nil || alias == nil {
 			return r, err
 		}
 	}
 	versions, err := from.FunctionVersions(namespace).List(ctx, metav1.ListOptions{})
 	for _, v := range versions.Items {
 		if v.Spec.FunctionName == ref.Name {
-			r.setVersion(mirror.Key{Namespace: namespace, Name: v.Name}, v, nil)
+			r.setVersion(mirror.Key{Namespace: namespace, Name: v.Name}, v)
 		}
 	}
 	return r, err

@@ -20,6 +20,7 @@ type Resolver struct {
 	mu sync.Mutex
 	// The functions that versions and aliases are filed under, for when they are deleted.
 	versions, aliases map[mirror.Key]string
+	observers         []func(function mirror.Key, before, after *Family)
 }
 
 // Target is what one call goes to.

@@ -80,12 +80,12 @@ func versioned(aliases map[string]types.FunctionAliasSpec) *Resolver {
 		snapshot.Package.PackageRef.Name = "code"
 		r.setVersion(key, &types.FunctionVersion{ObjectMeta: metadata, Spec: types.FunctionVersionSpec{
 			FunctionName: "a", FunctionUID: owner, Sequence: sequence, Snapshot: snapshot, PackageDigest: digest,
-		}}, nil)
+		}})
 	}
 	for name, spec := range aliases {
 		key, metadata := named(name)
 		spec.FunctionName = cmp.Or(spec.FunctionName, "a")
-		r.setAlias(key, &types.FunctionAlias{ObjectMeta: metadata, Spec: spec}, nil)
+		r.setAlias(key, &types.FunctionAlias{ObjectMeta: metadata, Spec: spec})
 	}
 	return &r
 }
@@ -132,7 +132,7 @@ func TestAnAliasSplitsCallsByItsWeightAndCanChangeFunctions(t *testing.T) {
 		t.Errorf("a weight of 80 got %d calls of 50,000", first)
 	}
 	moved := &types.FunctionAlias{ObjectMeta: metav1.ObjectMeta{Name: "prod"}, Spec: types.FunctionAliasSpec{FunctionName: "b"}}
-	r.setAlias(mirror.Key{Namespace: "team", Name: "prod"}, moved, nil)
+	r.setAlias(mirror.Key{Namespace: "team", Name: "prod"}, moved)
 	if problem := r.Check("team", ref); problem == nil || problem.Reason != types.ReasonAliasNotFound {
 		t.Errorf("an alias of another function gave %v", problem)
 	}

@@ -53,7 +53,7 @@ type Config[T Trigger] struct {
 type Supervisor[T Trigger] struct {
 	config    Config[T]
 	view      *mirror.View
-	functions resolver.Resolver
+	functions *resolver.Resolver
 	status    *mirror.Reporter[T]
 	meters    *delivery.Meters
 	removals  chan struct{}
@@ -82,7 +82,8 @@ func New[T Trigger](config Config[T]) *Supervisor[T] {
 	}
 	s.status = mirror.NewReporter(config.Mirror, s.assess)
 	mirror.Follow(s.view, s.apply)
-	s.functions.Follow(s.view, s.applyFamily)
+	s.functions = resolver.Of(s.view)
+	s.functions.Observe(s.applyFamily)
 	return s
 }
 
@@ -165,8 +166,8 @@ func (s *Supervisor[T]) apply(key mirror.Key, trigger T) {
 	}
 }
 
-func (s *Supervisor[T]) applyFamily(function mirror.Key, before, after *resolver.Family, commit func()) {
-	if commit(); before.Function != nil && after.Function != nil && before.Function != after.Function && before.Function.UID == after.Function.UID {
+func (s *Supervisor[T]) applyFamily(function mirror.Key, before, after *resolver.Family) {
+	if before.Function != nil && after.Function != nil && before.Function != after.Function && before.Function.UID == after.Function.UID {
 		return // References lead where they did.
 	}
 	s.mu.Lock()
