@@ -26,6 +26,7 @@ func clauses() map[string]func(*testing.T, subject) {
 		"of simultaneous updates one wins":                racingUpdates,
 		"a deletion keeps to its preconditions":           preconditions,
 		"status is kept apart from spec":                  statusApart,
+		"functions are selected by their package":         functionsOfAPackage,
 		"lists take selectors":                            selectors,
 		"namespaces and kinds are apart":                  namespaces,
 		"arguments are left unaltered":                    unalteredArguments,
@@ -184,6 +185,24 @@ func selectors(t *testing.T, s subject) {
 		refused(t, "List by "+what, errorOf(all.List(t.Context(), bad)), metav1.StatusReasonBadRequest)
 		refused(t, "Watch by "+what, errorOf(all.Watch(t.Context(), bad)), metav1.StatusReasonBadRequest)
 	}
+}
+
+func functionsOfAPackage(t *testing.T, s subject) {
+	functions := s.Functions("a")
+	for name, pkg := range map[string]string{"one": "shared", "two": "shared", "shared": "other"} {
+		fn := &types.Function{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		fn.Spec.Environment.Name, fn.Spec.Package.PackageRef.Name = "node", pkg
+		create(t, functions, fn)
+	}
+	const field = "spec.package.packageref.name"
+	for selector, want := range map[string]string{
+		field + "=shared": "a/one a/two", field + "!=shared": "a/shared", field + "=shared,metadata.name=two": "a/two", field + "=node": "",
+	} {
+		testkit.Same(t, selector, strings.Join(names(list(t, functions, metav1.ListOptions{FieldSelector: selector})), " "), want)
+	}
+	byPackage := metav1.ListOptions{FieldSelector: field + "=shared"}
+	refused(t, "Watch by package", errorOf(functions.Watch(t.Context(), byPackage)), metav1.StatusReasonBadRequest)
+	refused(t, "List of another kind by package", errorOf(s.Environments("a").List(t.Context(), byPackage)), metav1.StatusReasonBadRequest)
 }
 
 func namespaces(t *testing.T, s subject) {

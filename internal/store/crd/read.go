@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
 	"example.com/fission-bundle/internal/kinds"
@@ -45,9 +46,11 @@ func (s *Store) get(ctx context.Context, kind kinds.Kind, namespace, name string
 //
 // Of several namespaces, one that is forbidden counts as empty: that is how a deleted one looks.
 func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) ([]types.Object, string, error) {
-	if _, _, err := store.Selectors(options); err != nil {
+	_, byField, err := store.ListSelectors(kind, options)
+	if err != nil {
 		return nil, "", err
 	}
+	options.FieldSelector = knownToKubernetes(byField)
 	scopes, err := s.scopes(namespace)
 	if err != nil {
 		return nil, "", err
@@ -65,8 +68,11 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 		}
 		reached[scope] = list.ResourceVersion
 		for _, item := range list.Items {
-			if !s.withholds(kind, item) {
-				objects = append(objects, item.decode(kind))
+			if s.withholds(kind, item) {
+				continue
+			}
+			if object := item.decode(kind); byField.Matches(store.Fields(object)) {
+				objects = append(objects, object)
 			}
 		}
 	}
@@ -74,6 +80,17 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
 	return objects, reached.String(), nil
+}
+
+// knownToKubernetes returns the terms of a selector that it can apply to a custom resource.
+func knownToKubernetes(selector fields.Selector) string {
+	known, _ := selector.Transform(func(field, value string) (string, string, error) { // This never fails.
+		if field == store.PackageField {
+			return "", "", nil
+		}
+		return field, value, nil
+	})
+	return known.String()
 }
 
 func selectorsOf(options metav1.ListOptions) metav1.ListOptions {

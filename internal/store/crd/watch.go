@@ -17,7 +17,7 @@ import (
 // Watch implements [store.Backend]. A watch of several namespaces merges one for each, and ends
 // with the first of them.
 func (s *Store) Watch(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error) {
-	_, _, err := store.Selectors(options)
+	_, _, err := store.WatchSelectors(options)
 	if err != nil {
 		return nil, err
 	}

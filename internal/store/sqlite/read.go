@@ -9,8 +9,6 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/internal/store"
@@ -53,8 +51,9 @@ func readRow(ctx context.Context, db querier, kind kinds.Kind, namespace, name s
 
 // List implements [store.Backend].
 func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) ([]types.Object, string, error) {
-	wanted, err := newFilter(namespace, options)
-	if err != nil {
+	wanted := filter{namespace: namespace}
+	var err error
+	if wanted.labels, wanted.fields, err = store.ListSelectors(kind, options); err != nil {
 		return nil, "", err
 	}
 	objects, version, err := s.list(ctx, kind, wanted)
@@ -66,8 +65,8 @@ func (s *Store) list(ctx context.Context, kind kinds.Kind, wanted filter) (objec
 		if err := tx.QueryRowContext(ctx, "SELECT version FROM counter").Scan(&version); err != nil {
 			return err
 		}
-		rows, err := tx.QueryContext(ctx,
-			"SELECT json FROM objects WHERE kind = ?1 AND ?2 IN ('', namespace) ORDER BY namespace, name", kind.Name, wanted.namespace)
+		condition, args := wanted.candidates(kind)
+		rows, err := tx.QueryContext(ctx, "SELECT json FROM objects WHERE "+condition+" ORDER BY namespace, name", args...)
 		if err != nil {
 			return err
 		}
@@ -81,7 +80,7 @@ func (s *Store) list(ctx context.Context, kind kinds.Kind, wanted filter) (objec
 			if err != nil {
 				return err
 			}
-			if wanted.passes(identify(object)) {
+			if wanted.selects(object) {
 				objects = append(objects, object)
 			}
 		}
@@ -98,33 +97,3 @@ func decode(kind kinds.Kind, data []byte) (types.Object, error) {
 	return object, nil
 }
 
-// identity is the part of an object that filters look at.
-type identity struct {
-	namespace, name string
-	labels          labels.Set
-}
-
-// identify returns nil for no object.
-func identify(object types.Object) *identity {
-	if object == nil {
-		return nil
-	}
-	return &identity{object.GetNamespace(), object.GetName(), labels.Merge(object.GetLabels(), nil)}
-}
-
-type filter struct {
-	namespace string
-	labels    labels.Selector
-	fields    fields.Selector
-}
-
-func newFilter(namespace string, options metav1.ListOptions) (f filter, err error) {
-	f.namespace = namespace
-	f.labels, f.fields, err = store.Selectors(options)
-	return f, err
-}
-
-func (f filter) passes(id *identity) bool {
-	return id != nil && (f.namespace == "" || f.namespace == id.namespace) && f.labels.Matches(id.labels) &&
-		f.fields.Matches(fields.Set{"metadata.name": id.name, "metadata.namespace": id.namespace})
-}

@@ -15,8 +15,9 @@ import (
 
 // Watch implements [store.Backend].
 func (s *Store) Watch(ctx context.Context, kind kinds.Kind, namespace string, options metav1.ListOptions) (watch.Interface, error) {
-	wanted, err := newFilter(namespace, options)
-	if err != nil {
+	wanted := filter{namespace: namespace}
+	var err error
+	if wanted.labels, wanted.fields, err = store.WatchSelectors(options); err != nil {
 		return nil, err
 	}
 	var present []types.Object

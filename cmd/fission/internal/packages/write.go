@@ -57,7 +57,7 @@ type Revision struct {
 // Revise changes a package, and takes its functions along to a new environment. If that affects
 // more than one function, it takes --force.
 func Revise(ctx context.Context, changes *resource.Changes, revision Revision) (*types.Package, error) {
-	users, err := resource.Select(ctx, changes.Call, uses(revision.Package))
+	users, err := resource.PackageUsers(ctx, changes.Call, changes.Namespace, revision.Package)
 	if err != nil {
 		return nil, err
 	}
