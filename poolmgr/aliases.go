@@ -45,7 +45,7 @@ func (m *Manager) assessAlias(key mirror.Key) *mirror.Assessment[*types.Function
 	if version == nil {
 		return &mirror.Assessment[*types.FunctionAlias]{Object: alias.FunctionAlias, Conditions: conditions}
 	}
-	if p, then := m.pools[environmentKey(version.Function)], version.Spec.EnvRuntimeImage; p != nil && then != "" && then != p.env.Spec.Runtime.Image {
+	if p, then := m.pools[environmentKey(version.Function())], version.Spec.EnvRuntimeImage; p != nil && then != "" && then != p.env.Spec.Runtime.Image {
 		conditions = append(conditions, metav1.Condition{
 			Type: types.ConditionEnvDrift, Status: metav1.ConditionTrue, Reason: types.ReasonImageChanged,
 			Message: fmt.Sprintf("%s was published on image %s, and environment %q now has %s", version.Name, then, p.key.Name, p.env.Spec.Runtime.Image),

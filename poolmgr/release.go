@@ -43,12 +43,13 @@ func (r *release) under(later *plan) *types.Function {
 
 // releaseIn reads a stored version.
 func (m *Manager) releaseIn(v *resolver.Version) *release {
+	object := v.Function()
 	if v.Spec.Package == nil {
-		return newRelease(v.Function, m.packages[packageKey(v.Function)])
+		return newRelease(object, m.packages[packageKey(object)])
 	}
 	pkg := &types.Package{Spec: *v.Spec.Package}
-	pkg.Namespace, pkg.Name = v.Namespace, packageKey(v.Function).Name
-	return newRelease(v.Function, &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)})
+	pkg.Namespace, pkg.Name = v.Namespace, packageKey(object).Name
+	return newRelease(object, &storedPackage{object: pkg, digest: contentDigest(pkg), problem: packageProblem(pkg)})
 }
 
 // recall finds what served before this manager's term: the newest version, with the environment that the status has.
@@ -66,7 +67,7 @@ func (m *Manager) recall(fn *function) (earlier *pool) {
 	}
 	fn.release = m.releaseIn(newest)
 	fn.recallRefusal()
-	current, serving := m.pools[environmentKey(newest.Function)], &fn.stored.Status.Serving
+	current, serving := m.pools[environmentKey(fn.release.object)], &fn.stored.Status.Serving
 	if current == nil || serving.Environment == nil || serving.Version != newest.Name {
 		return nil
 	}

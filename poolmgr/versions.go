@@ -169,7 +169,7 @@ func (m *Manager) lessor(uid k8stypes.UID) *function {
 
 // revive makes a version a function that can have instances.
 func (m *Manager) revive(key mirror.Key, v *resolver.Version) *function {
-	fn := &function{key: key, uid: v.UID, stored: v.Function, version: v, pinned: m.isPinned(v), tally: m.functions[key].tally}
+	fn := &function{key: key, uid: v.UID, stored: v.Function(), version: v, pinned: m.isPinned(v), tally: m.functions[key].tally}
 	m.byUID[v.UID] = fn
 	m.replan(fn)
 	return fn

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,9 +24,9 @@ type Family struct {
 // Version is a stored version, with what was worked out from it.
 type Version struct {
 	*types.FunctionVersion
-	// Function is the function as it was.
-	Function *types.Function
-	Invalid  *mirror.Problem
+	Invalid *mirror.Problem
+	// called is its Function, once a call has needed that. Most versions are never called.
+	called atomic.Pointer[types.Function]
 }
 
 // Alias is a stored alias.
@@ -35,19 +36,33 @@ type Alias struct {
 }
 
 func newVersion(stored *types.FunctionVersion) *Version {
-	return &Version{FunctionVersion: stored, Invalid: mirror.Invalid(stored), Function: &types.Function{
+	return &Version{FunctionVersion: stored, Invalid: mirror.Invalid(stored)}
+}
+
+// Function returns a new copy of the function as it was.
+func (v *Version) Function() *types.Function {
+	return &types.Function{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: stored.Namespace, Name: stored.Spec.FunctionName, UID: stored.Spec.FunctionUID, Generation: stored.Spec.FunctionGeneration,
-			ResourceVersion: stored.ResourceVersion,
+			Namespace: v.Namespace, Name: v.Spec.FunctionName, UID: v.Spec.FunctionUID, Generation: v.Spec.FunctionGeneration,
+			ResourceVersion: v.ResourceVersion,
 		},
-		Spec: stored.Spec.Snapshot,
-	}}
+		Spec: v.Spec.Snapshot,
+	}
+}
+
+func (v *Version) target() Target {
+	if v.called.Load() == nil {
+		v.called.Store(v.Function())
+	}
+	return Target{Function: v.called.Load(), Version: v.Name, Lessor: v.UID}
 }
 
 func bySequence(a, b *Version) int { return cmp.Compare(a.Spec.Sequence, b.Spec.Sequence) }
 
 // Owns reports whether a version is of the present function.
-func (f *Family) Owns(v *Version) bool { return f.Function != nil && v.Function.UID == f.Function.UID }
+func (f *Family) Owns(v *Version) bool {
+	return f.Function != nil && v.Spec.FunctionUID == f.Function.UID
+}
 
 // Newest returns the function's latest valid version, or nil.
 func (f *Family) Newest() *Version {

@@ -91,7 +91,7 @@ func (r *Resolver) lookUp(namespace, name string, ref *types.FunctionReference, 
 	if problem != nil {
 		return Target{}, problem
 	}
-	return Target{Function: version.Function, Version: version.Name, Lessor: version.UID}, nil
+	return version.target(), nil
 }
 
 // draw picks a name with a chance in proportion to its weight, in one pass.
