@@ -59,7 +59,7 @@ func newHost(config Config) (*host, error) {
 	if err == nil {
 		err = os.CopyFS(s.environments(), environments.Files())
 	}
-	if err == nil {
+	if err == nil && config.Cache != "" {
 		config.Cache, err = filepath.Abs(config.Cache)
 	}
 	scripts, _ := filepath.Glob(filepath.Join(s.environments(), "builders", "*", "build")) // An embedded file has no mode.

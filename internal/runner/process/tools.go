@@ -33,6 +33,8 @@ type tool struct {
 	// probe is the arguments that make it describe itself, and parse reads that.
 	probe []string
 	parse func([]byte) installation
+	// memo is for a tool whose answer depends on nothing but its program.
+	memo memo
 
 	mu    sync.Mutex
 	found installation
@@ -50,7 +52,7 @@ type installation struct {
 func toolsOf(config Config) map[string]*tool {
 	return map[string]*tool{
 		"node": {title: "Node.js", noun: "interpreter", flag: "--node", program: cmp.Or(config.Node, "node"), oldest: "18.19",
-			environ: config.Environ, probe: []string{"-p", nodeProbe}, parse: parseLastLine},
+			environ: config.Environ, probe: []string{"-p", nodeProbe}, parse: parseLastLine, memo: memoIn(config.Cache, "node")},
 		"python": {title: "Python", noun: "interpreter", flag: "--python", program: cmp.Or(config.Python, "python3"), oldest: "3.9",
 			environ: config.Environ, probe: []string{"-E", "-c", pythonProbe}, parse: parseLastLine},
 		"go": {title: "Go", noun: "toolchain", flag: "--go", program: cmp.Or(config.Go, "go"), oldest: "1.21",
@@ -86,11 +88,16 @@ func (t *tool) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.found = installation{}
+	t.memo.discard()
 }
 
 // locate asks the program where it really is: a version manager's shim is slow, and needs an
 // environment that instances do not get.
 func (t *tool) locate(ctx context.Context) (none installation, err error) {
+	program := stampOf(t.program)
+	if known, valid := t.memo.recall(program); valid && t.suits(known) {
+		return known, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	remedy := fmt.Sprintf("install %s %s or later, or start fission-bundle with %s PATH", t.title, t.oldest, t.flag)
@@ -108,11 +115,16 @@ func (t *tool) locate(ctx context.Context) (none installation, err error) {
 	if self.Path == "" {
 		return none, fmt.Errorf("%s is not a %s %s; %s", t.program, t.title, t.noun, remedy)
 	}
-	if slices.Compare(numbers(self.Version), numbers(t.oldest)) < 0 {
+	if !t.suits(self) {
 		return none, fmt.Errorf("%s is %s %s, which is too old; %s", self.Path, t.title, self.Version, remedy)
 	}
 	self.Dirs = append(self.Dirs, filepath.Dir(self.Path))
+	t.memo.keep(program, self)
 	return self, nil
+}
+
+func (t *tool) suits(self installation) bool {
+	return slices.Compare(numbers(self.Version), numbers(t.oldest)) >= 0
 }
 
 func numbers(version string) (parts []int) {
