@@ -14,38 +14,33 @@ type key struct {
 }
 
 // persist brings the tables in line with one write.
-func persist(ctx context.Context, tx *sql.Tx, at key, next row, written change) error {
-	// exec binds ?1, ?2 and ?3 to the key.
-	exec := func(query string, more ...any) error {
-		_, err := tx.ExecContext(ctx, query, append([]any{at.kind.Name, at.namespace, at.name}, more...)...)
+func (s statements) persist(ctx context.Context, tx *sql.Tx, at key, next row, written change) error {
+	// exec binds the first three parameters to the key.
+	exec := func(statement *sql.Stmt, more ...any) error {
+		_, err := tx.StmtContext(ctx, statement).ExecContext(ctx, append([]any{at.kind.Name, at.namespace, at.name}, more...)...)
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "UPDATE counter SET version = ?", written.version); err != nil {
+	if _, err := tx.StmtContext(ctx, s.count).ExecContext(ctx, written.version); err != nil {
 		return err
 	}
-	if err := exec("DELETE FROM claims WHERE kind = ?1 AND namespace = ?2 AND name = ?3"); err != nil {
+	if err := exec(s.unclaim); err != nil {
 		return err
 	}
 	if next.object == nil {
-		return exec("DELETE FROM objects WHERE kind = ?1 AND namespace = ?2 AND name = ?3")
+		return exec(s.remove)
 	}
 	for _, claim := range kinds.Claims(next.object) {
-		if err := acquire(ctx, tx, at, claim); err != nil {
+		if err := s.acquire(ctx, tx, at, claim); err != nil {
 			return err
 		}
 	}
-	return exec("INSERT OR REPLACE INTO objects (kind, namespace, name, edited, json) VALUES (?1, ?2, ?3, ?4, ?5)",
-		next.edited, written.json)
+	return exec(s.put, next.edited, written.json)
 }
 
 // acquire gives a claim to an object, or says which other object has it.
-func acquire(ctx context.Context, tx *sql.Tx, at key, claim string) error {
+func (s statements) acquire(ctx context.Context, tx *sql.Tx, at key, claim string) error {
 	owner := key{kind: at.kind}
-	// The update changes nothing; it makes RETURNING give the row that was there.
-	err := tx.QueryRowContext(ctx, `
-		INSERT INTO claims (kind, claim, namespace, name) VALUES (?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET name = name RETURNING namespace, name`,
-		at.kind.Name, claim, at.namespace, at.name).Scan(&owner.namespace, &owner.name)
+	err := tx.StmtContext(ctx, s.claim).QueryRowContext(ctx, at.kind.Name, claim, at.namespace, at.name).Scan(&owner.namespace, &owner.name)
 	if err != nil || owner == at {
 		return err
 	}

@@ -22,13 +22,9 @@ type row struct {
 	edited int64
 }
 
-type querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 // Get implements [store.Backend].
 func (s *Store) Get(ctx context.Context, kind kinds.Kind, namespace, name string) (types.Object, error) {
-	found, err := readRow(ctx, s.db, kind, namespace, name)
+	found, err := readRow(ctx, s.statements.read, kind, namespace, name)
 	if err == nil && found.object == nil {
 		err = store.NotFound(kind, namespace, name)
 	}
@@ -36,10 +32,9 @@ func (s *Store) Get(ctx context.Context, kind kinds.Kind, namespace, name string
 }
 
 // readRow returns a row with no object if there is none of that name.
-func readRow(ctx context.Context, db querier, kind kinds.Kind, namespace, name string) (found row, err error) {
+func readRow(ctx context.Context, read *sql.Stmt, kind kinds.Kind, namespace, name string) (found row, err error) {
 	var data []byte
-	err = db.QueryRowContext(ctx, "SELECT edited, json FROM objects WHERE kind = ? AND namespace = ? AND name = ?",
-		kind.Name, namespace, name).Scan(&found.edited, &data)
+	err = read.QueryRowContext(ctx, kind.Name, namespace, name).Scan(&found.edited, &data)
 	if errors.Is(err, sql.ErrNoRows) {
 		return row{}, nil
 	} else if err != nil {
@@ -72,7 +67,7 @@ func (s *Store) list(ctx context.Context, kind kinds.Kind, wanted filter) (objec
 		}
 		defer func() { _ = rows.Close() }() // rows.Err reports what matters.
 		for rows.Next() {
-			var data []byte
+			var data sql.RawBytes
 			if err := rows.Scan(&data); err != nil {
 				return err
 			}
@@ -96,4 +91,3 @@ func decode(kind kinds.Kind, data []byte) (types.Object, error) {
 	}
 	return object, nil
 }
-

@@ -45,8 +45,9 @@ CREATE INDEX claims_by_owner ON claims (kind, namespace, name);
 
 // Store is a store.Backend.
 type Store struct {
-	db      *sql.DB
-	history *history
+	db         *sql.DB
+	statements statements
+	history    *history
 	// writing is held from the start of a write until it is in the history, so that watches see
 	// writes in the order of their versions.
 	writing sync.Mutex
@@ -75,7 +76,8 @@ func open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	// FULL syncs the log at each commit; fullfsync makes that reach the disk on macOS too.
-	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)"}}
+	// Each connection has a cache of its own, which another's write empties, so a large one is waste.
+	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-256)"}}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
 	if err != nil {
 		return nil, err
@@ -84,6 +86,9 @@ func open(ctx context.Context, path string) (*Store, error) {
 	db.SetMaxIdleConns(4)
 	s := &Store{db: db}
 	version, err := s.prepare(ctx)
+	if err == nil {
+		s.statements, err = prepareStatements(ctx, db)
+	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -129,7 +129,7 @@ func (s *Store) write(ctx context.Context, kind kinds.Kind, namespace, name stri
 	var written change
 	var unchanged types.Object
 	err := s.transact(ctx, func(tx *sql.Tx) error {
-		old, err := readRow(ctx, tx, kind, namespace, name)
+		old, err := readRow(ctx, tx.StmtContext(ctx, s.statements.read), kind, namespace, name)
 		if err != nil {
 			return err
 		}
@@ -151,7 +151,7 @@ func (s *Store) write(ctx context.Context, kind kinds.Kind, namespace, name stri
 		if written.json, err = json.Marshal(reported); err != nil {
 			return err
 		}
-		return persist(ctx, tx, key{kind, namespace, name}, next, written)
+		return s.statements.persist(ctx, tx, key{kind, namespace, name}, next, written)
 	})
 	if err != nil || unchanged != nil {
 		return unchanged, err
