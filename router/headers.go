@@ -1,6 +1,7 @@
 package router
 
 import (
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -51,33 +52,45 @@ func (c *call) fullURL(fn *types.Function) string {
 // addForwarding says where the request came from. What the caller says of that counts only if the
 // caller is a trusted proxy.
 func (r *Router) addForwarding(request *proxy.Request, from *http.Request) {
-	peer, _ := netip.ParseAddrPort(from.RemoteAddr) // Listeners are TCP.
-	address := peer.Addr().Unmap().WithZone("")
+	address, _, _ := net.SplitHostPort(from.RemoteAddr) // Listeners are TCP.
+	address, _, _ = strings.Cut(address, "%")           // A zone means nothing elsewhere.
 	var told http.Header
-	if slices.ContainsFunc(r.config.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(address) }) {
+	if r.trusts(address) {
 		told = from.Header
 	}
-	add := func(name, own string) {
+	add := func(name string, own ...string) {
 		if values := told[name]; len(values) > 0 {
-			own = strings.Join(values, ", ")
-		}
-		if own != "" {
-			request.AddHeader(name, own)
+			if value := strings.Join(values, ", "); value != "" {
+				request.AddHeader(name, value)
+			}
+		} else if len(own) > 0 && own[0] != "" {
+			request.AddHeader(name, own...)
 		}
 	}
-	request.AddHeader("X-Forwarded-For", strings.Join(append(slices.Clip(told["X-Forwarded-For"]), address.String()), ", "))
+	if earlier := told["X-Forwarded-For"]; earlier != nil {
+		request.AddHeader("X-Forwarded-For", strings.Join(earlier, ", "), ", ", address)
+	} else {
+		request.AddHeader("X-Forwarded-For", address)
+	}
 	if from.TLS != nil {
 		add("X-Forwarded-Proto", "https")
 	} else {
 		add("X-Forwarded-Proto", "http")
 	}
 	if told["X-Forwarded-Host"] != nil || told["Forwarded"] != nil {
-		add("X-Forwarded-Host", "")
-		add("Forwarded", "")
+		add("X-Forwarded-Host")
+		add("Forwarded")
 	} else {
 		add("X-Forwarded-Host", from.Host)
-		add("Forwarded", "host="+from.Host+";")
+		add("Forwarded", "host=", from.Host, ";")
 	}
+}
+
+func (r *Router) trusts(peer string) bool {
+	return slices.ContainsFunc(r.config.TrustedProxies, func(proxies netip.Prefix) bool {
+		address, _ := netip.ParseAddr(peer) // No prefix contains an invalid one.
+		return proxies.Contains(address.Unmap())
+	})
 }
 
 // setByRouter reports whether a header of the caller's must give way to the router's.

@@ -42,6 +42,7 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 	}
 	r.enterRollout(c, ref, target)
 	request := r.outbound(c, fn)
+	defer request.Release()
 	if err := request.Seal(); err != nil {
 		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request's body did not arrive: "+err.Error())
 		return

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"net"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -115,6 +116,11 @@ type conn struct {
 	// headRoom is how many more bytes may be read of a reply's head, or negative in its body.
 	headRoom  int
 	idleSince time.Time
+	// glanceEnds is the connection's deadline, or zero if a clock has set that.
+	glanceEnds time.Time
+	// broken is kept, since a socket reports a reset only once.
+	broken error
+	plain  plainReply
 }
 
 var errHugeHead = errors.New("its reply has more than 1 MiB of headers")
@@ -125,7 +131,13 @@ func (c *conn) read(p []byte) (int, error) {
 	if c.headRoom == 0 {
 		return 0, errHugeHead
 	}
+	if c.broken != nil {
+		return 0, c.broken
+	}
 	n, err := c.Read(p)
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		c.broken = err
+	}
 	if c.headRoom > 0 {
 		c.headRoom = max(0, c.headRoom-n)
 	}

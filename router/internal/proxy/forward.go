@@ -74,14 +74,31 @@ func (q *Request) Forward(b *Backend) Result {
 }
 
 func (q *Request) forwardOn(b *Backend, c *conn) Result {
+	c.headRoom = maxHeadSize
+	if q.streamed {
+		return q.converse(b, c, 0)
+	}
+	sent := c.glance(q.first)
+	if head, relayed := q.relayPlain(c); relayed {
+		b.keep(c)
+		return Result{Outcome: Answered, Begun: true, Head: head}
+	}
+	return q.converse(b, c, sent)
+}
+
+// converse sees any request through, of which so many bytes have been sent.
+func (q *Request) converse(b *Backend, c *conn, sent int) Result {
 	x := &exchange{Request: q, conn: c, clock: clock{conn: c, pause: q.limits.Reply, windDown: max(q.limits.Reply, q.limits.StreamIdle)}}
+	c.glanceEnds = time.Time{}
 	x.clock.progress()
-	if n, err := c.Write(q.first); err != nil {
-		c.Close()
-		if n == 0 && !errors.Is(err, os.ErrDeadlineExceeded) {
-			return Result{Outcome: Unreached, Err: err}
+	if sent < len(q.first) {
+		if n, err := c.Write(q.first[sent:]); err != nil {
+			c.Close()
+			if sent+n == 0 && !errors.Is(err, os.ErrDeadlineExceeded) {
+				return Result{Outcome: Unreached, Err: err}
+			}
+			return x.failure(err)
 		}
-		return x.failure(err)
 	}
 	stopWatching := context.AfterFunc(q.r.Context(), x.clock.abandon)
 	if q.streamed {
@@ -118,12 +135,15 @@ type exchange struct {
 
 // begin sends the caller the head of the reply.
 func (x *exchange) begin(status int) {
-	x.begun, x.head = true, Head{Status: status, At: time.Now(), Unheard: x.clock.isAbandoned()}
+	x.begun, x.head = true, Head{Status: status, At: time.Now(), Unheard: x.callerLeft()}
 	x.w.WriteHeader(status)
 }
 
+// callerLeft does not wait for the watch on the caller, which may only just have begun.
+func (x *exchange) callerLeft() bool { return x.clock.isAbandoned() || x.r.Context().Err() != nil }
+
 func (x *exchange) failure(err error) Result {
-	result := Result{Outcome: Broken, Err: err, Begun: x.begun, Head: x.head, CallerLeft: x.clock.isAbandoned()}
+	result := Result{Outcome: Broken, Err: err, Begun: x.begun, Head: x.head, CallerLeft: x.callerLeft()}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		result.Outcome = TimedOut
 	} else if result.CallerLeft {
@@ -139,7 +159,6 @@ func (x *exchange) unread(b *Backend, err error) bool {
 }
 
 func (x *exchange) readHead() (*http.Response, error) {
-	x.conn.headRoom = maxHeadSize
 	for {
 		reply, err := http.ReadResponse(x.conn.in, x.r)
 		switch {

@@ -28,9 +28,7 @@ func (x *exchange) relayReply() (reusable bool, err error) {
 	}
 
 	header := x.copyHeader(reply)
-	if _, stated := header["Content-Type"]; !stated {
-		header["Content-Type"] = nil // Or net/http would guess one.
-	}
+	forbidGuessedType(header)
 	if x.upload != nil && !x.upload.received.Load() {
 		header.Set("Connection", "close") // The rest of the body may never be read.
 	}
@@ -51,15 +49,27 @@ func (x *exchange) relayReply() (reusable bool, err error) {
 func (x *exchange) copyHeader(reply *http.Response) http.Header {
 	header, connection := x.w.Header(), reply.Header["Connection"]
 	for name, values := range reply.Header {
-		switch ours, set := header[name]; {
-		case hopByHop(name, connection):
-		case !set:
-			header[name] = values
-		case name == "Vary":
-			header[name] = append(ours, values...)
-		}
+		passHeader(header, name, values, connection)
 	}
 	return header
+}
+
+// passHeader gives the caller one of the function's headers, unless the router has set its own.
+func passHeader(to http.Header, name string, values, connection []string) {
+	switch ours, set := to[name]; {
+	case hopByHop(name, connection):
+	case !set:
+		to[name] = values
+	case name == "Vary":
+		to[name] = append(ours, values...)
+	}
+}
+
+// forbidGuessedType keeps net/http from giving a type to a reply that states none.
+func forbidGuessedType(header http.Header) {
+	if _, stated := header["Content-Type"]; !stated {
+		header["Content-Type"] = nil
+	}
 }
 
 // streamBody passes on each piece as it comes. If the caller leaves, it reads on until the instance stops.

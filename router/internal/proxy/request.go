@@ -19,9 +19,9 @@ import (
 // bufferSize is the unit in which bodies are copied. A body that fits is sent along with its head.
 const bufferSize = 32 << 10
 
-// Proxy makes requests, and recycles their buffers. The zero value is ready.
+// Proxy makes requests, and recycles them and their buffers. The zero value is ready.
 type Proxy struct {
-	buffers sync.Pool
+	buffers, requests sync.Pool
 }
 
 func (p *Proxy) buffer() *[bufferSize]byte {
@@ -58,7 +58,11 @@ type Request struct {
 // NewRequest begins a request for target, a path and query, with the caller's end-to-end headers
 // that keep approves of. Headers already set on w outrank the function's in the reply.
 func (p *Proxy) NewRequest(w http.ResponseWriter, r *http.Request, target string, keep func(name string) bool, limits Limits) *Request {
-	q := &Request{proxy: p, w: w, r: r, limits: limits, first: make([]byte, 0, 768)}
+	q, found := p.requests.Get().(*Request)
+	if !found {
+		q = new(Request)
+	}
+	q.proxy, q.w, q.r, q.limits = p, w, r, limits
 	for _, word := range []string{r.Method, " ", target, " HTTP/1.1\r\n"} {
 		q.first = append(q.first, word...)
 	}
@@ -81,18 +85,32 @@ func (p *Proxy) NewRequest(w http.ResponseWriter, r *http.Request, target string
 	return q
 }
 
-// AddHeader adds a header line. Bytes that would end the line are percent-encoded.
-func (q *Request) AddHeader(name, value string) {
+// Release recycles a request that is no longer used.
+func (q *Request) Release() {
+	if p := q.proxy; cap(q.first) <= 2*bufferSize {
+		*q = Request{first: q.first[:0]}
+		p.requests.Put(q)
+	}
+}
+
+// AddHeader adds a header line, whose value is the parts together. Bytes that would end the line are percent-encoded.
+func (q *Request) AddHeader(name string, parts ...string) {
+	line := append(append(q.first, name...), ": "...)
+	for _, part := range parts {
+		line = appendValue(line, part)
+	}
+	q.first = append(line, "\r\n"...)
+}
+
+func appendValue(line []byte, value string) []byte {
 	const hex = "0123456789ABCDEF"
-	q.first = append(append(q.first, name...), ": "...)
+	done := 0
 	for i := range len(value) {
 		if b := value[i]; b < ' ' && b != '\t' || b == 0x7f {
-			q.first = append(q.first, '%', hex[b>>4], hex[b&15])
-		} else {
-			q.first = append(q.first, b)
+			line, done = append(append(line, value[done:i]...), '%', hex[b>>4], hex[b&15]), i+1
 		}
 	}
-	q.first = append(q.first, "\r\n"...)
+	return append(line, value[done:]...)
 }
 
 // Header returns the headers so far. It is for a request that is not sealed.
