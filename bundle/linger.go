@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"example.com/fission-bundle/internal/socket"
 )
 
 // The rest of a body that was not waited for is read and dropped, until it pauses for lingerPause,
@@ -23,7 +25,7 @@ type connKey struct{}
 func serveLingering(patience context.Context, server *http.Server, listener *net.TCPListener) error {
 	handler := server.Handler
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
-		return context.WithValue(ctx, connKey{}, conn)
+		return conn.(*lingeringConn).Context(context.WithValue(ctx, connKey{}, conn))
 	}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r)
@@ -49,11 +51,11 @@ func (l lingeringListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lingeringConn{TCPConn: conn, patience: l.patience}, nil
+	return &lingeringConn{Served: socket.NewServed(conn), patience: l.patience}, nil
 }
 
 type lingeringConn struct {
-	*net.TCPConn
+	*socket.Served
 	patience     context.Context
 	mayBeSending atomic.Bool
 }
@@ -61,12 +63,12 @@ type lingeringConn struct {
 // Close waits for a caller that may be sending to hang up. A second Close ends that wait.
 func (c *lingeringConn) Close() error {
 	if c.mayBeSending.Swap(false) && c.patience.Err() == nil && c.CloseWrite() == nil {
-		defer time.AfterFunc(lingerTime, func() { _ = c.TCPConn.Close() }).Stop()
+		defer time.AfterFunc(lingerTime, func() { _ = c.Served.Close() }).Stop()
 		for dropped := make([]byte, 16<<10); c.SetReadDeadline(time.Now().Add(lingerPause)) == nil; {
 			if _, err := c.Read(dropped); err != nil {
 				break
 			}
 		}
 	}
-	return c.TCPConn.Close()
+	return c.Served.Close()
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/socket"
 )
 
 const (
@@ -79,14 +80,14 @@ func (b *Backend) lastIdle() (c *conn) {
 func (b *Backend) dial() (*conn, error) {
 	dialer := net.Dialer{Deadline: time.Now().Add(dialTimeout)}
 	for {
-		socket, err := dialer.Dial(b.endpoint.Network, b.endpoint.Address)
+		dialed, err := dialer.Dial(b.endpoint.Network, b.endpoint.Address)
 		if errors.Is(err, syscall.EAGAIN) { // A Unix socket's backlog is full, where TCP would wait.
 			time.Sleep(time.Millisecond)
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		c := &conn{duplex: socket.(duplex)}
+		c := &conn{Conn: socket.New(dialed.(socket.Duplex))}
 		c.in = bufio.NewReader(readerFunc(c.read))
 		return c, nil
 	}
@@ -103,21 +104,12 @@ func (b *Backend) keep(c *conn) {
 	b.idle, c.idleSince = append(b.idle, c), time.Now()
 }
 
-// duplex is a Unix or TCP connection.
-type duplex interface {
-	net.Conn
-	syscall.Conn
-	CloseWrite() error
-}
-
 type conn struct {
-	duplex
+	*socket.Conn
 	in *bufio.Reader
 	// headRoom is how many more bytes may be read of a reply's head, or negative in its body.
 	headRoom  int
 	idleSince time.Time
-	// glanceEnds is the connection's deadline, or zero if a clock has set that.
-	glanceEnds time.Time
 	// broken is kept, since a socket reports a reset only once.
 	broken error
 	plain  plainReply

@@ -89,7 +89,6 @@ func (q *Request) forwardOn(b *Backend, c *conn) Result {
 // converse sees any request through, of which so many bytes have been sent.
 func (q *Request) converse(b *Backend, c *conn, sent int) Result {
 	x := &exchange{Request: q, conn: c, clock: clock{conn: c, pause: q.limits.Reply, windDown: max(q.limits.Reply, q.limits.StreamIdle)}}
-	c.glanceEnds = time.Time{}
 	x.clock.progress()
 	if sent < len(q.first) {
 		if n, err := c.Write(q.first[sent:]); err != nil {
