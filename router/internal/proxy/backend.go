@@ -93,7 +93,7 @@ func (b *Backend) dial() (*conn, error) {
 	}
 }
 
-func (b *Backend) keep(c *conn) {
+func (b *Backend) keep(c *conn, idleSince time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.answered = true
@@ -101,7 +101,7 @@ func (b *Backend) keep(c *conn) {
 		c.Close()
 		return
 	}
-	b.idle, c.idleSince = append(b.idle, c), time.Now()
+	b.idle, c.idleSince = append(b.idle, c), idleSince
 }
 
 type conn struct {

@@ -80,7 +80,7 @@ func (q *Request) forwardOn(b *Backend, c *conn) Result {
 	}
 	sent := c.glance(q.first)
 	if head, relayed := q.relayPlain(c); relayed {
-		b.keep(c)
+		b.keep(c, head.At)
 		return Result{Outcome: Answered, Begun: true, Head: head}
 	}
 	return q.converse(b, c, sent)
@@ -109,7 +109,7 @@ func (q *Request) converse(b *Backend, c *conn, sent int) Result {
 	}
 	reusable = x.endUpload(err == nil) && reusable
 	if stopWatching() && reusable && !x.clock.isAbandoned() {
-		b.keep(c)
+		b.keep(c, time.Now())
 	} else {
 		c.Close()
 	}

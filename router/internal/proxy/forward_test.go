@@ -148,3 +148,21 @@ func TestAnIdleTCPConnectionThatTheInstanceHasClosedIsNotUsed(t *testing.T) {
 		server.CloseClientConnections()
 	}
 }
+
+func TestAReplyMayComeAfterTheGlanceAndALargeRequestOutlastIt(t *testing.T) {
+	backend := instance(t, func(conn net.Conn, in *bufio.Reader) {
+		for {
+			if _, err := in.Peek(1); err != nil {
+				return
+			}
+			<-time.After(2 * glanceTime) // The function is slow.
+			answering(ok+"Content-Length: 4\r\n\r\nlate")(conn, in)
+		}
+	})
+	large := "GET / HTTP/1.1\r\nHost: a\r\nX-Pad: " + strings.Repeat("x", 900_000) + "\r\n\r\n"
+	for _, request := range []string{plainGet, large, plainGet} {
+		if reply, result := exchangeWith(t, backend, request); result.Outcome != Answered || !strings.HasSuffix(reply, "late") {
+			t.Errorf("got %+v, and %q", result, reply)
+		}
+	}
+}

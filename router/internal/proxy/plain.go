@@ -65,9 +65,12 @@ func (p *plainReply) parse(data []byte) bool {
 	return slices.Contains(p.names, "Content-Length")
 }
 
+// cutLine leaves a line that ends in anything but CRLF invalid.
 func cutLine(text string) (line, rest string) {
-	line, rest, _ = strings.Cut(text, "\r\n")
-	return line, rest
+	if end := strings.IndexByte(text, '\r'); end >= 0 && strings.HasPrefix(text[end+1:], "\n") {
+		return text[:end], text[end+2:]
+	}
+	return text, ""
 }
 
 // relayPlain sends the caller a plain reply, if that is what has come.

@@ -32,6 +32,8 @@ func (q *queue) ask(slots int) {
 func (q *queue) review() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	now := time.Now()
+	q.expire(now)
 	q.reviewing, q.waited = q.waited || q.waiters.Len() > 0, false
 	if !q.reviewing {
 		q.scaler.paused = true
@@ -43,7 +45,6 @@ func (q *queue) review() {
 		q.restateWant()
 		return
 	}
-	now := time.Now()
 	l := load{leases: len(q.open), demand: q.waiters.Len(), finished: q.finished, silence: now.Sub(q.progressed)}
 	for _, h := range q.open {
 		l.slots += h.Slots

@@ -32,7 +32,8 @@ type holding struct {
 type waiter struct {
 	done chan struct{} // Closed once holding or err is set.
 	*holding
-	err error
+	err     error
+	expires time.Time
 	// trace names the span of its wait. It is nil if tracing is off.
 	trace http.Header
 }
@@ -67,7 +68,8 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 		q.mu.Unlock()
 		return h, nil
 	}
-	w := &waiter{done: make(chan struct{})}
+	// Long enough for a wedged instance to time out, and its replacement to load.
+	w := &waiter{done: make(chan struct{}), expires: time.Now().Add(spec.Timeout() + spec.LoadTimeout())}
 	waiting, span := q.bank.tracer.Start(ctx, "await slot")
 	defer span.End()
 	if q.bank.tracer != nil {
@@ -80,16 +82,10 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 		return nil, err
 	}
 
-	// Long enough for a wedged instance to time out, and its replacement to load.
-	patience := time.NewTimer(spec.Timeout() + spec.LoadTimeout())
-	defer patience.Stop()
 	select {
 	case <-w.done:
 		return w.holding, w.err
 	case <-ctx.Done():
-		err = ctx.Err()
-	case <-patience.C:
-		err = ErrWaitedTooLong
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -97,7 +93,7 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 	if w.holding != nil {
 		q.vacate(w.holding)
 	}
-	return nil, err
+	return nil, ctx.Err()
 }
 
 func (q *queue) enqueue(w *waiter, spec *types.FunctionSpec) (*list.Element, error) {
@@ -232,5 +228,18 @@ func (q *queue) fail(err error) {
 		w := q.waiters.Remove(q.waiters.Front()).(*waiter)
 		w.err = err
 		close(w.done)
+	}
+}
+
+// expire fails the requests that have waited too long. Reviews call it, which spares each a timer.
+func (q *queue) expire(now time.Time) {
+	for place := q.waiters.Front(); place != nil; {
+		w, next := place.Value.(*waiter), place.Next()
+		if now.After(w.expires) {
+			q.waiters.Remove(place)
+			w.err = ErrWaitedTooLong
+			close(w.done)
+		}
+		place = next
 	}
 }
