@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,7 +17,7 @@ import (
 // podSettle lets the node finish what it does after a pod is ready.
 const podSettle = time.Second
 
-// onACluster is coldStart and applyCost with the chart's default layout. The floor still runs on this machine.
+// onACluster measures the chart's default layout. The cold start's floor still runs on this machine.
 func onACluster(dir string) (results []result, err error) {
 	p, err := cluster.Install(dir)
 	if err != nil {
@@ -29,8 +32,45 @@ func onACluster(dir string) (results []result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	share, err := throughputKept(p, dir)
+	if err != nil {
+		return nil, err
+	}
 	applies, err := applyCostOnCluster(&p.Client, dir)
-	return append(append(cold, memory), applies...), err
+	return append(append(cold, memory, share), applies...), err
+}
+
+// throughputKept calls a runtime that does nothing through the router, and at its pod's address.
+func throughputKept(p *cluster.Platform, dir string) (result, error) {
+	code := filepath.Join(dir, "nothing")
+	if err := os.WriteFile(code, []byte("unused"), 0o600); err != nil {
+		return result{}, err
+	}
+	for _, args := range [][]string{
+		{"env", "create", "--name", "plain", "--image", p.Image("plain-env"), "--version", "1"},
+		{"fn", "create", "--name", "nothing", "--env", "plain", "--code", code, "--requestsperpod", "1000", "--concurrency", "1"},
+		{"route", "create", "--name", "nothing", "--function", "nothing", "--prefix", "/nothing"},
+	} {
+		if _, err := p.Fission(args...); err != nil {
+			return result{}, err
+		}
+	}
+	routed := usualLoad(p.Router + "/nothing/hello")
+	if _, err := routed.checkReply(); err != nil {
+		return result{}, err
+	}
+	if err := awaitSettledPods(p); err != nil {
+		return result{}, err
+	}
+	address, err := p.Kubectl("get", "pods", "-l", "functionName=nothing", "-o", "jsonpath={.items[0].status.podIP}")
+	if err != nil {
+		return result{}, err
+	}
+	rates, err := ratesInTurn(5, 2, routed, usualLoad("http://"+net.JoinHostPort(address, "8888")+"/hello"))
+	if err != nil {
+		return result{}, err
+	}
+	return ratio("requests a second through the router, over direct", rates[0], rates[1], atLeast(0.3), ""), nil
 }
 
 // awaitSettledPods waits until the pool is full, and no function pod is starting.
@@ -66,7 +106,6 @@ func sidecarMemory(p *cluster.Platform) (result, error) {
 	if err := json.Unmarshal([]byte(text), &summary); err != nil {
 		return result{}, err
 	}
-	const mebibyte = 1 << 20
 	for _, pod := range summary.Pods {
 		for _, container := range pod.Containers {
 			if memory := container.Memory; pod.PodRef.Name == name && container.Name == "fetcher" && memory.RSSBytes > 0 {

@@ -17,18 +17,19 @@ import (
 
 func main() {
 	bin := flag.String("bin", "", "measure the fission-bundle and fission in this `directory`, and do not build them")
+	plotFile := flag.String("plot", "", "also draw the figures in this SVG `file`")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [FLAG...] [SUITE...]\n\nThe suites are %s.\nWith none, all but %s run.\n\n", suiteNames(), clusterSuite)
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := run(flag.Args(), *bin); err != nil {
+	if err := run(flag.Args(), *bin, *plotFile); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(names []string, bin string) (err error) {
+func run(names []string, bin, plotFile string) (err error) {
 	if runtime.GOOS != "linux" {
 		return errors.New("processor time is read from /proc, so this needs Linux")
 	}
@@ -55,6 +56,9 @@ func run(names []string, bin string) (err error) {
 		}
 		fmt.Fprintf(os.Stderr, "%s took %v\n", s.name, time.Since(began).Round(time.Second))
 		results = append(results, more...)
+	}
+	if plotFile != "" {
+		failures = append(failures, plot(plotFile, results))
 	}
 	return errors.Join(report(os.Stdout, results), errors.Join(failures...))
 }

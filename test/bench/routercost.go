@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
 
-const rounds = 3
+const rounds, costRounds = 3, 9
 
 // proxy is a server under load, with what it has cost in each round.
 type proxy struct {
@@ -41,14 +38,14 @@ func routerCost(dir string) (results []result, err error) {
 	defer func() { err = errors.Join(err, p.Stop()) }()
 
 	// Only the tuned function does nginx's job. The other queues its requests, and wakes several processes.
-	tuned, plain := &proxy{name: "tuned", pid: p.Process.Pid, target: 3.5}, &proxy{name: "defaults", pid: p.Process.Pid}
+	tuned, plain := &proxy{name: "tuned", pid: p.Process.Pid, target: 2}, &proxy{name: "defaults", pid: p.Process.Pid}
 	if tuned.url, err = p.deploy(tuned.name, "--requestsperpod", "1000", "--concurrency", "1"); err != nil {
 		return nil, err
 	}
 	if plain.url, err = p.deploy(plain.name); err != nil {
 		return nil, err
 	}
-	for range rounds {
+	for range costRounds {
 		for _, server := range []*proxy{nginx, tuned, plain} {
 			if err := server.load(); err != nil {
 				return nil, fmt.Errorf("%s: %w", server.name, err)
@@ -68,7 +65,7 @@ func routerCost(dir string) (results []result, err error) {
 
 // load runs one round.
 func (p *proxy) load() error {
-	const seconds = 5
+	const seconds = 2
 	if _, err := timeHello(p.url); err != nil {
 		return err
 	}
@@ -83,16 +80,6 @@ func (p *proxy) load() error {
 	after, err := processorTime(p.pid)
 	p.costs, p.rates = append(p.costs, (after-before)/time.Duration(requests)), append(p.rates, requests/seconds)
 	return err
-}
-
-// callAtFullLoad returns how many requests were answered.
-func callAtFullLoad(url string, seconds int) (int, error) {
-	output, err := exec.Command("wrk", "-t1", "-c32", fmt.Sprintf("-d%ds", seconds), url).CombinedOutput()
-	count := regexp.MustCompile(`([1-9]\d*) requests in`).FindSubmatch(output)
-	if err != nil || count == nil || bytes.Contains(output, []byte("Non-2xx")) || bytes.Contains(output, []byte("Socket errors")) {
-		return 0, errors.Join(fmt.Errorf("not all requests succeeded:\n%s", output), err)
-	}
-	return strconv.Atoi(string(count[1]))
 }
 
 // processorTime is what a process has used in user and kernel mode, without its children.

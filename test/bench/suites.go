@@ -28,6 +28,8 @@ func suites() []suite {
 		{"crowd", coldCrowd, "python3"},
 		{"bursts", bursts, "node"},
 		{"router", routerCost, "nginx wrk"},
+		{"clients", manyClients, "node wrk"},
+		{"bodies", largeBodies, ""},
 		{"archives", largeArchive, "node"},
 		{"queue", queueRate, ""},
 		{"logging", loggingCost, "node python3 wrk"},
@@ -38,7 +40,7 @@ func suites() []suite {
 		{"launch", launchCost, "node"},
 		{"footprint", footprint, "node wrk"},
 		{"scale", scale, "node"},
-		{clusterSuite, onACluster, "node python3 kubectl helm"},
+		{clusterSuite, onACluster, "node python3 wrk kubectl helm"},
 	}
 }
 

@@ -44,6 +44,7 @@ func main() {
 			load(w, "v2", filepath.Join(request.FilePath, request.FunctionName))
 		})
 	}
+	http.HandleFunc("/hello", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "hello") }) // For benchmarks.
 	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		host, _ := os.Hostname()
 		w.Header().Set("X-Pod", host)
