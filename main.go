@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"syscall"
 	_ "time/tzdata" // Schedules name time zones, and a host may have none installed.
@@ -74,14 +72,9 @@ func run(ctx context.Context, command *cli.Command) error {
 	config.Environ, config.FunctionOutput = os.Environ(), ownlog.Echo(os.Stdout, format)
 	// An output that closes must not end the platform. Instances would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	// A large heap is thousands of resources. The garbage that is allocated between them leaves holes which cannot be returned.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		resident.PaceCollector()
 	}
-	// A small one is a few MiB, so under load the collector would run many times a second. This
-	// spaces its runs without multiplying a large heap, as GOGC would. Untouched, it takes no memory.
-	ballast := make([]byte, 36<<20)
-	defer runtime.KeepAlive(ballast)
 	if slices.Contains(config.Roles, bundle.Fetcher) { // There is one in each pod.
 		resident.ReleaseProgram()
 	}
