@@ -3,7 +3,6 @@
 
 const { Refusal } = require('./errors.js');
 const { essence } = require('./media-types.js');
-const { parseQuery } = require('./query.js');
 
 /** @import { Request } from './request.js' */
 /** @typedef {(bytes: Buffer, request: Request) => unknown} Parser */
@@ -18,7 +17,7 @@ function parserFor(request) {
   if (!contentType) return undefined;
   const type = essence(contentType);
   if (type === 'application/json') return parseJSON;
-  if (type === 'application/x-www-form-urlencoded') return (bytes) => parseQuery(decodeText(bytes, request));
+  if (type === 'application/x-www-form-urlencoded') return parseForm;
   if (type === 'application/octet-stream') return (bytes) => bytes;
   return type.startsWith('text/') ? decodeText : undefined;
 }
@@ -82,6 +81,11 @@ function decompress(bytes, encoding, limit) {
       else reject(new Refusal(400, `the request body is not valid ${encoding}: ${error.message}`));
     });
   });
+}
+
+/** @type {Parser} */
+function parseForm(bytes, request) {
+  return require('./query.js').parseQuery(decodeText(bytes, request));
 }
 
 /** @type {Parser} */

@@ -3,7 +3,6 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const vm = require('node:vm');
 
 /**
  * @param {string} file
@@ -40,7 +39,7 @@ function declaredType(file, top) {
 function hasModuleSyntax(source) {
   if (!/\b(import|export|await)\b/.test(source)) return false;
   try {
-    vm.compileFunction(source);
+    require('node:vm').compileFunction(source);
     return false;
   } catch (error) {
     // A mistake can come before the first keyword that CommonJS would reject.

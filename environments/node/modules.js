@@ -2,10 +2,8 @@
 'use strict';
 
 const fs = require('node:fs');
-const Module = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
-const vm = require('node:vm');
 const { declaredType, formatOf, isAmbiguous } = require('./module-format.js');
 
 /** Syntax detection and require() of ES modules became the default together. */
@@ -46,7 +44,7 @@ function inheritedType(root) {
 
 /** @param {string} root */
 function overrideRequireFormat(root) {
-  const loaders = /** @type {any} */ (Module)._extensions;
+  const loaders = /** @type {any} */ (require('node:module'))._extensions;
   const loadByDefault = loaders['.js'];
   loaders['.js'] = (/** @type {any} */ target, /** @type {string} */ file) => {
     if (!isAmbiguous(file, root) || declaredType(file, root)) loadByDefault(target, file);
@@ -58,7 +56,7 @@ function overrideRequireFormat(root) {
 function overrideImportFormat(root) {
   const hooks = pathToFileURL(path.join(__dirname, 'format-hooks.mjs'));
   hooks.searchParams.set('root', root);
-  Module.register(hooks.href);
+  require('node:module').register(hooks.href);
 }
 
 /**
@@ -70,7 +68,7 @@ function withSourceLine(error) {
   const { stack } = error;
   const filename = 'rethrow';
   try {
-    vm.runInNewContext('throw error', { error }, { filename });
+    require('node:vm').runInNewContext('throw error', { error }, { filename });
   } catch {
     if (error.stack?.startsWith(`${filename}:`)) error.stack = stack;
   }

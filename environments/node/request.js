@@ -3,7 +3,6 @@
 
 const { IncomingMessage } = require('node:http');
 const { essence, matchesType, mediaType, negotiate } = require('./media-types.js');
-const { parseQuery } = require('./query.js');
 
 const PARAM_HEADER_PREFIX = 'x-fission-params-';
 
@@ -22,7 +21,7 @@ class Request extends IncomingMessage {
   /** @returns {Record<string, any>} */
   get query() {
     const url = this.url ?? '';
-    return (this.query = url.includes('?') ? parseQuery(url.slice(url.indexOf('?') + 1)) : {});
+    return (this.query = url.includes('?') ? require('./query.js').parseQuery(url.slice(url.indexOf('?') + 1)) : {});
   }
 
   set query(value) {

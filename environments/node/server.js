@@ -1,6 +1,8 @@
 // The Node.js runtime: reads its settings, and warms up while it waits for a function.
 'use strict';
 
+module.require = require('./own-modules.js').requireOwn;
+
 const { markOutput } = require('./output.js');
 const { Runtime } = require('./runtime.js');
 const { readSettings } = require('./settings.js');
