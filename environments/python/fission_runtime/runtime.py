@@ -27,6 +27,7 @@ class Runtime:
     def __init__(self, default_code_path: str, host: Host | None = None) -> None:
         self._default_code_path = default_code_path
         self._loading = threading.Lock()
+        self._was_asked = False
         self._loaded: Host | None = None
         self._waiting = host or _warm_host()
 
@@ -40,15 +41,16 @@ class Runtime:
 
         A fork also needs this for its memory: it copies each page as it first uses an object there.
         """
-        if self._loading.locked():
+        if self._was_asked:
             return
-        understudy = Runtime(self._default_code_path, new_host())
+        host = new_host()
+        rehearse(host, _GET)
+        understudy = Runtime(self._default_code_path, host)
         body = json.dumps({"filepath": os.path.join(os.path.dirname(__file__), "warm_up_function.py")}).encode()
-        rehearse(understudy._waiting, _GET)
         rehearse(understudy, b"POST /v2/specialize HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
         rehearse(understudy, _GET)
         forget_function()
-        del understudy
+        del host, understudy
         gc.collect()  # So that none is due during the cold start.
 
     def _control(self, environ: Environ) -> tuple[str, str]:
@@ -71,6 +73,7 @@ class Runtime:
     def _specialize(self, request: LoadRequest) -> tuple[str, str]:
         if not self._loading.acquire(blocking=False):
             return "409 Conflict", "a function is being loaded already"
+        self._was_asked = True
         try:
             os.environ.update(request.variables)
             if "TZ" in request.variables:
