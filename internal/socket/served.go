@@ -9,7 +9,7 @@ import (
 )
 
 // watchDelay is how late a caller's leaving may be noticed.
-const watchDelay = 20 * time.Millisecond
+const watchDelay = 100 * time.Millisecond
 
 // Served is a connection for net/http to serve.
 //
