@@ -122,7 +122,9 @@ func (m *Manager) check(p *pool) {
 	if !m.running() || p.checked {
 		return
 	}
-	ctx, template := m.life, p.template()
+	ctx, cancel := context.WithCancel(m.life)
+	context.AfterFunc(p.closed, cancel)
+	template := p.template()
 	m.tasks.Go(func() {
 		err := m.config.Runner.Check(ctx, template)
 		m.event(func() {

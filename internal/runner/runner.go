@@ -20,6 +20,7 @@ type Runner interface {
 	// Wait returns, and they run on. Adopt may then be called again.
 	Adopt(ctx context.Context) ([]Survivor, error)
 	// Check returns an error, with the remedy, if a template's instances are known not to start.
+	// Until ctx ends, the runner may keep what helps them to start quickly.
 	Check(ctx context.Context, t Template) error
 	// Start returns an instance that is ready to be specialized. The context bounds only the start.
 	// While something holds it up that may not pass by itself, it keeps telling stalled why.

@@ -19,6 +19,14 @@ func (s *Sandbox) startConfined(*Process, Spec, *os.File, *os.File) error {
 	return errors.ErrUnsupported
 }
 
+type idleHelper struct{}
+
+// Prepare has nothing to do.
+func (s *Sandbox) Prepare() {}
+
+// Release has nothing to do.
+func (s *Sandbox) Release() {}
+
 // CanFork reports whether StartParent may work.
 func (s *Sandbox) CanFork() bool { return false }
 

@@ -12,7 +12,7 @@ import (
 
 // The bundle and a helper talk on a Unix socket, in gob, since paths and variables need not be UTF-8:
 //
-//   - The bundle sends a plan.
+//   - The bundle sends one byte, which carries descriptors, and a plan.
 //   - The helper sends one byte, which carries the command's process id, and a report.
 //   - A helper that stays answers each share with a report, and sends a last one when the command ends.
 

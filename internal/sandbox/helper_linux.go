@@ -66,12 +66,30 @@ func newHelper() (*helper, error) {
 	}
 	socket := os.NewFile(uintptr(fd), "bundle")
 	h := &helper{socket: socket, decoder: gob.NewDecoder(socket), encoder: gob.NewEncoder(socket)}
-	if err := errors.Join(unix.Dup3(null, 0, 0), unix.Close(null), h.decoder.Decode(&h.plan)); err != nil {
+	if err := errors.Join(unix.Dup3(null, 0, 0), unix.Close(null), takeFiles(fd)); err != nil {
 		return nil, err
 	}
+	return h, h.decoder.Decode(&h.plan)
+}
+
+// takeFiles gives the descriptors that the bundle sends the numbers from 1 up, and the lifeline the next.
+func takeFiles(socket int) error {
+	fds, err := receiveFiles(socket)
+	if err != nil {
+		return err
+	} else if len(fds)+1 >= lifelineSlot {
+		return errors.New("too many descriptors")
+	}
+	fds = append(fds, lifelineSlot)
+	for i, fd := range fds {
+		err = errors.Join(err, unix.Dup3(fd, 1+i, 0), unix.Close(fd))
+	}
+	for unused := len(fds) + 1; unused < lifelineSlot; unused++ {
+		err = errors.Join(err, unix.Close(unused))
+	}
 	// Whoever started the bundle may have left it descriptors. An old container engine refuses this call.
-	_ = unix.CloseRange(uint(3+h.Files), math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
-	return h, nil
+	_ = unix.CloseRange(lifelineSlot, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	return err
 }
 
 // introduce tells the bundle which process is the command.

@@ -2,20 +2,17 @@ package sandbox
 
 import (
 	"encoding/gob"
-	"errors"
-	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// mostFiles bounds the descriptors that a fork's helper starts with.
-const mostFiles = 32
-
 // startParent changes the root of the parent alone, since the helpers of forks build theirs from the machine's.
 func (h *helper) startParent() (pid int, err error) {
 	unix.CloseOnExec(h.link())
+	unix.CloseOnExec(h.link() + 1) // The parent gets the lifeline one lower.
 	go serveHelpers(os.NewFile(uintptr(h.link()), "link"), h.Level)
 	return h.startCommand(func() error {
 		if h.Level != namespaced {
@@ -41,7 +38,7 @@ func pivotTo(root string) error {
 	)
 }
 
-// serveHelpers starts a helper for each set of descriptors that the bundle sends, and replies with its id.
+// serveHelpers starts a helper for each conversation and lifeline that the bundle sends, and replies with its id.
 func serveHelpers(link *os.File, l level) {
 	defer func() { _ = link.Close() }()
 	attributes := &syscall.SysProcAttr{}
@@ -55,10 +52,9 @@ func serveHelpers(link *os.File, l level) {
 		if err != nil {
 			return
 		}
-		start := &syscall.ProcAttr{Env: []string{helperVariable}, Sys: attributes}
-		for _, fd := range fds {
-			start.Files = append(start.Files, uintptr(fd))
-		}
+		conversation, held := uintptr(fds[0]), uintptr(fds[1])
+		start := &syscall.ProcAttr{Env: []string{helperVariable}, Sys: attributes, Files: slices.Concat(
+			[]uintptr{conversation, 1, 2}, slices.Repeat([]uintptr{conversation}, lifelineSlot-3), []uintptr{held})}
 		var reply report
 		if reply.PID, err = syscall.ForkExec(os.Args[0], os.Args, start); err != nil {
 			reply.Error = "cannot start the sandbox's helper: " + err.Error()
@@ -66,22 +62,5 @@ func serveHelpers(link *os.File, l level) {
 		if closeAll(fds); replies.Encode(reply) != nil {
 			return
 		}
-	}
-}
-
-func receiveFiles(socket int) ([]int, error) {
-	attached := make([]byte, unix.CmsgSpace(4*mostFiles))
-	for {
-		_, size, _, _, err := unix.Recvmsg(socket, make([]byte, 1), attached, unix.MSG_CMSG_CLOEXEC)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		messages, _ := unix.ParseSocketControlMessage(attached[:size])
-		if len(messages) != 1 {
-			return nil, io.EOF
-		}
-		return unix.ParseUnixRights(&messages[0])
 	}
 }

@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -55,11 +52,10 @@ func (s *Sandbox) StartParent(spec Spec) (*Parent, error) {
 	defer func() { _ = theirLink.Close() }()
 	spec.Files = []*os.File{theirControl}
 	process, err := s.start(spec, func(p *Process, output, errorOutput *os.File) error {
-		cmd := &exec.Cmd{Stdout: output, Stderr: errorOutput, ExtraFiles: []*os.File{theirControl, theirLink}}
-		if s.OwnRoot() {
-			cmd.SysProcAttr = newNamespaces(unix.CLONE_NEWUSER)
+		helper, err := s.newHelper(unix.CLONE_NEWUSER)
+		if err == nil {
+			err = helper.equip([]*os.File{output, errorOutput, theirControl, theirLink})
 		}
-		helper, err := s.startHelper(p, cmd)
 		if err != nil {
 			return err
 		}
@@ -83,53 +79,55 @@ func (p *Parent) Wait() error {
 // The context bounds only the wait for a parent that is not yet ready.
 func (p *Parent) Fork(ctx context.Context, spec Spec) (*Process, error) {
 	return p.sandbox.start(spec, func(fork *Process, output, errorOutput *os.File) error {
-		helper, err := p.startHelper(fork, slices.Concat([]*os.File{output, errorOutput}, spec.Files))
+		helpersEnd, forksEnd, err := filePair()
 		if err != nil {
 			return err
 		}
-		defer context.AfterFunc(ctx, fork.killAll)()
+		defer func() { _ = helpersEnd.Close() }() // The helper has its own copy.
+		if err := errors.Join(sendFiles(p.control, forksEnd), forksEnd.Close()); err != nil {
+			return fmt.Errorf("the parent did not answer: %w", err)
+		}
+		helper, err := p.newHelper()
+		if err == nil {
+			err = helper.equip(slices.Concat([]*os.File{output, errorOutput}, spec.Files, []*os.File{helpersEnd}))
+		}
+		if err != nil {
+			return err
+		}
+		defer context.AfterFunc(ctx, func() { _ = helper.process.Kill() })()
 		plan := p.sandbox.planFor(spec)
 		plan.Kind = forkedCommand
 		return fork.begin(helper, plan)
 	})
 }
 
-// startHelper has the parent fork, and its helper start another, with a link between the two new processes.
-func (p *Parent) startHelper(fork *Process, files []*os.File) (*conversation, error) {
-	helpersEnd, forksEnd, err := filePair()
+func (p *Parent) newHelper() (*idleHelper, error) {
+	conversation, theirs, err := newConversation()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = helpersEnd.Close() }() // The helper has its own copy.
-	if err := errors.Join(sendFiles(p.control, forksEnd), forksEnd.Close()); err != nil {
-		return nil, fmt.Errorf("the parent did not answer: %w", err)
-	}
-	helper, theirs, err := newConversation()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = theirs.Close() }()
-	fork.cut, err = lifeline.Adopt(func(lifeline *os.File) (int, error) {
-		pid, err := p.askForHelper(slices.Concat([]*os.File{theirs}, files, []*os.File{helpersEnd, lifeline}))
+	helper := &idleHelper{conversation: conversation}
+	helper.cut, err = lifeline.Adopt(func(held *os.File) (int, error) {
+		pid, err := p.askForHelper(theirs, held)
 		if err == nil {
-			fork.child, err = os.FindProcess(pid)
+			helper.process, err = os.FindProcess(pid)
 		}
 		return pid, err
 	})
-	if err != nil {
-		if _ = helper.conn.Close(); fork.child != nil { // It ends when it finds that closed.
-			_, _ = fork.child.Wait()
+	if _ = theirs.Close(); err != nil {
+		if _ = conversation.conn.Close(); helper.process != nil { // It ends when it finds that closed.
+			_, _ = helper.process.Wait()
 		}
 		return nil, err
 	}
 	return helper, nil
 }
 
-func (p *Parent) askForHelper(files []*os.File) (pid int, err error) {
+func (p *Parent) askForHelper(conversation, held *os.File) (pid int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var reply report
-	if err = sendFiles(p.link, files...); err == nil {
+	if err = sendFiles(p.link, conversation, held); err == nil {
 		err = p.replies.Decode(&reply)
 	}
 	if err != nil {
@@ -137,16 +135,4 @@ func (p *Parent) askForHelper(files []*os.File) (pid int, err error) {
 		return 0, fmt.Errorf("the parent's helper did not answer: %w", err)
 	}
 	return reply.PID, reply.err()
-}
-
-// sendFiles also sets the deadline for a reply.
-func sendFiles(conn *net.UnixConn, files ...*os.File) error {
-	defer runtime.KeepAlive(files)
-	fds := make([]int, len(files))
-	for i, file := range files {
-		fds[i] = int(file.Fd())
-	}
-	_ = conn.SetDeadline(time.Now().Add(setUpTimeout)) // It fails only on a closed connection.
-	_, _, err := conn.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil)
-	return err
 }

@@ -196,3 +196,26 @@ func BenchmarkStart(b *testing.B) {
 		})
 	}
 }
+
+func TestASpareHelperServesOnce(t *testing.T) {
+	from(t, landlocked, func(t *testing.T, l level) {
+		s := at(t, l, Config{})
+		s.Prepare()
+		spare := s.spare.Load().process
+		p := start(t, s, script(t, s, "read _ <&3; echo works"))
+		testkit.Same(t, "the helper", p.child.Pid, spare.Pid)
+		testkit.Same(t, "the next", run(t, s, script(t, s, "echo works")), "works\n")
+		testkit.Same(t, "output", p.finish(), "works\n")
+
+		s.Prepare()
+		spare = s.spare.Load().process
+		testkit.Must(t, errors.Join(spare.Kill(), unix.Waitid(unix.P_PID, spare.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil)))
+		testkit.Same(t, "after a spare has died", run(t, s, script(t, s, "echo works")), "works\n")
+
+		s.Prepare()
+		spare = s.spare.Load().process
+		if s.Release(); !errors.Is(spare.Signal(syscall.Signal(0)), os.ErrProcessDone) {
+			t.Error("a spare that was released has not ended")
+		}
+	})
+}

@@ -8,6 +8,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 )
 
 // Config says what is wanted of a sandbox.
@@ -37,6 +38,7 @@ type Sandbox struct {
 	machine     machine
 	description string
 	census      census
+	spare       atomic.Pointer[idleHelper]
 }
 
 // New finds out what the machine allows. It fails only if a sandbox is required, and there is none.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"example.com/fission-bundle/internal/lifeline"
 )
 
 const (
@@ -25,46 +22,27 @@ const (
 	allNamespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID
 )
 
-// startConfined starts a helper, and returns when that has started the command, or become it.
+// startConfined returns when a helper has started the command, or become it.
 func (s *Sandbox) startConfined(p *Process, spec Spec, output, errorOutput *os.File) error {
-	cmd := &exec.Cmd{Stdout: output, Stderr: errorOutput, ExtraFiles: slices.Clone(spec.Files)}
-	if s.OwnRoot() {
-		cmd.SysProcAttr = newNamespaces(allNamespaces)
-	}
-	helper, err := s.startHelper(p, cmd)
+	helper, err := s.helperFor(slices.Concat([]*os.File{output, errorOutput}, spec.Files))
 	if err != nil {
 		return err
 	}
 	return p.begin(helper, s.planFor(spec))
 }
 
-func (s *Sandbox) startHelper(p *Process, cmd *exec.Cmd) (*conversation, error) {
-	helper, theirs, err := newConversation()
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = theirs.Close() }() // The helper has its own copy.
-	cmd.Path, cmd.Args, cmd.Env, cmd.Stdin = s.executable, []string{s.executable, helperFlag}, []string{helperVariable}, theirs
-	if p.cut, err = lifeline.Start(cmd); err != nil {
-		_ = helper.conn.Close()
-		return nil, err
-	}
-	p.child = cmd.Process
-	return helper, nil
-}
-
-// begin has a helper that has just started carry out a plan, or else ends it.
-func (p *Process) begin(helper *conversation, plan plan) (err error) {
+// begin has a helper carry out a plan, or else ends it.
+func (p *Process) begin(helper *idleHelper, plan plan) (err error) {
 	if p.pid, err = helper.begin(plan); err != nil {
-		p.killAll()
-		_, _ = p.child.Wait() // The report says more.
-		p.cut()
-	} else if plan.helperStays() {
-		p.helper = helper
-		return nil
+		helper.discard()
+		return err
 	}
-	_ = helper.conn.Close()
-	return err
+	if p.child, p.cut = helper.process, helper.cut; plan.helperStays() {
+		p.helper = helper.conversation
+	} else {
+		_ = helper.conn.Close()
+	}
+	return nil
 }
 
 func (s *Sandbox) planFor(spec Spec) plan {
@@ -115,31 +93,6 @@ func newConversation() (ours *conversation, theirs *os.File, err error) {
 		return nil, nil, err
 	}
 	return &conversation{conn: conn, encoder: gob.NewEncoder(conn), decoder: gob.NewDecoder(conn)}, theirs, nil
-}
-
-// socketPair returns an end that is told who sends to it, and one for another process.
-func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
-	file, theirs, err := filePair()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = file.Close() }() // The connection is a copy.
-	var conn net.Conn
-	if err = unix.SetsockoptInt(int(file.Fd()), unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err == nil {
-		conn, err = net.FileConn(file)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, theirs.Close())
-	}
-	return conn.(*net.UnixConn), theirs, nil
-}
-
-func filePair() (a, b *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
-	}
-	return os.NewFile(uintptr(pair[0]), "socket"), os.NewFile(uintptr(pair[1]), "socket"), nil
 }
 
 // begin sends the plan, and returns the command's process id, which the kernel translates on the way.

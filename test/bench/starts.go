@@ -18,7 +18,6 @@ import (
 
 const (
 	emptyPoolStarts = 15
-	firstStarts     = 9
 	crowd           = 100
 	crowdRounds     = 3
 )
@@ -66,30 +65,25 @@ func emptyPool(dir string) ([]result, error) {
 	for _, m := range []struct {
 		name string
 		interpreter
-		platforms, starts int
+		flags []string
 	}{
-		{"Node.js", node, 1, emptyPoolStarts},
-		{"Python", python, 1, emptyPoolStarts},
-		{"Python with no parent yet", python, firstStarts, 1},
+		{"Node.js", node, nil},
+		{"Python", python, nil},
+		{"Python that is not forked", python, []string{"--runtime-env", "PYTHONHASHSEED=random"}},
 	} {
-		var ours, floor []time.Duration
-		for range m.platforms {
-			err := m.onPlatform(dir, m.starts, []string{"--poolsize", "0"}, func(p *harness.Client) error {
-				for n := range m.starts {
+		ours, floor := make([]time.Duration, emptyPoolStarts), make([]time.Duration, emptyPoolStarts)
+		err := m.onPlatform(dir, emptyPoolStarts, append(m.flags, "--poolsize", "0"), func(p *harness.Client) (err error) {
+			for n := 0; n < emptyPoolStarts && err == nil; n++ {
+				time.Sleep(settle)
+				if floor[n], err = m.timeBare(1); err == nil {
 					time.Sleep(settle)
-					bare, bareErr := m.timeBare(1)
-					time.Sleep(settle)
-					took, err := timeCalls(p, n, 1)
-					if err := errors.Join(bareErr, err); err != nil {
-						return err
-					}
-					ours, floor = append(ours, took), append(floor, bare)
+					ours[n], err = timeCalls(p, n, 1)
 				}
-				return nil
-			})
-			if err != nil {
-				return nil, err
 			}
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 		results = append(results, ratio("empty pool, "+m.name+", over a bare start", ours, floor, atMost(1.3), ""))
 	}

@@ -184,6 +184,15 @@ func (f *flaskSupply) provide(spec *sandbox.Spec) bool {
 	return f.lack == nil
 }
 
+func (f *flaskSupply) hasArrived() bool {
+	select {
+	case <-f.arrived:
+		return true
+	default:
+		return false
+	}
+}
+
 // await is for a load that has failed for want of Flask. If that arrives, another runtime should try.
 func (f *flaskSupply) await(ctx context.Context, failure error) error {
 	select {

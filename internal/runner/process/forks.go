@@ -12,29 +12,33 @@ import (
 
 	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/sandbox"
+	"example.com/fission-bundle/types"
 )
 
 const (
-	// parentLife bounds how long forks share a hash seed, and miss an upgrade of what the parent imported.
+	// parentLife is the age after which a parent's next fork is its last. It bounds how many share a hash
+	// seed, and miss an upgrade of what the parent imported.
 	parentLife = 15 * time.Minute
 	// parentPause is how long runtimes are started one by one, after a parent that never made a fork.
 	parentPause = time.Minute
 )
 
-// forker makes Python runtimes from one parent that has done their imports. It starts that when it is needed.
+// forker makes Python runtimes from one parent that has done their imports.
 type forker struct {
-	*host
-	inBackground func(func(context.Context))
-	warn         sync.Once
+	*Runner
+	warn sync.Once
 
-	mu          sync.Mutex
-	current     *parent
+	mu      sync.Mutex
+	current *parent
+	// holds counts the pools and starts that need a parent.
+	holds       int
 	pausedUntil time.Time
 }
 
 type parent struct {
 	*sandbox.Parent
 	origin origin
+	born   time.Time
 	// proven is set by its first fork, and dismissed when the platform ends it.
 	proven, dismissed atomic.Bool
 
@@ -44,8 +48,14 @@ type parent struct {
 
 // origin is all that decides what a parent imports.
 type origin struct {
-	interpreter, version, path string
-	lacksFlask                 bool
+	interpreter, version string
+	hasFlask             bool
+}
+
+// forkable reports whether an environment's runtimes may be forks.
+func (f *forker) forkable(env *types.Environment) bool {
+	return env != nil && runtimeName(env) == "python" && f.Sandbox.CanFork() &&
+		!slices.ContainsFunc(statedVariables(env.Spec.Runtime.Container), shapesStart)
 }
 
 // shapesStart reports whether Python, Flask or the libraries below them read a variable as they start.
@@ -57,16 +67,33 @@ func shapesStart(variable string) bool {
 	}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
 
+// hold keeps the parent until release is called.
+func (f *forker) hold() (release func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.holds++
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.holds--; f.holds == 0 && f.current != nil {
+			f.current.dismiss()
+		}
+	}
+}
+
 // start returns a fork in place of the spec's command, or if there can be none, starts that.
-// A new parent gets the same command from setCommand.
-func (f *forker) start(ctx context.Context, spec sandbox.Spec, from origin, setCommand func(*sandbox.Spec)) (*sandbox.Process, error) {
-	p := f.parentOf(from, setCommand)
+func (f *forker) start(ctx context.Context, spec sandbox.Spec, python installation) (*sandbox.Process, error) {
+	defer f.hold()()
+	p := f.parentFor(python)
 	if p == nil {
 		return f.Sandbox.Start(spec)
 	}
 	process, failure := p.Fork(ctx, spec)
 	if failure == nil {
-		p.proven.Store(true)
+		if p.proven.Store(true); time.Since(p.born) > parentLife {
+			p.dismiss()
+			f.inBackground(func(context.Context) { f.parentFor(python) })
+		}
 		return process, nil
 	} else if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -78,30 +105,31 @@ func (f *forker) start(ctx context.Context, spec sandbox.Spec, from origin, setC
 	return process, err
 }
 
-// parentOf returns nil during a pause.
-func (f *forker) parentOf(from origin, setCommand func(*sandbox.Spec)) *parent {
+// parentFor starts a parent if need be. It returns nil during a pause, or if nothing holds one.
+func (f *forker) parentFor(python installation) *parent {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	from := origin{python.Path, python.Version, f.flask.hasArrived()}
 	if p := f.current; p != nil && (p.origin != from || p.dismissed.Load()) {
 		p.dismiss()
 		f.current = nil
 	}
-	if f.current == nil && time.Now().After(f.pausedUntil) {
+	if f.current == nil && f.holds > 0 && time.Now().After(f.pausedUntil) {
 		var err error
-		if f.current, err = f.startParent(from, setCommand); err != nil {
+		if f.current, err = f.startParent(from, python); err != nil {
 			f.pause(err, "")
 		}
 	}
 	return f.current
 }
 
-func (f *forker) startParent(from origin, setCommand func(*sandbox.Spec)) (*parent, error) {
+func (f *forker) startParent(from origin, python installation) (*parent, error) {
 	name := "parent." + uniqueID()
 	dir := filepath.Join(f.scratch.dir, name)
-	p := &parent{origin: from, output: newOutput(&f.Config, name), ended: make(chan struct{})}
+	p := &parent{origin: from, born: time.Now(), output: newOutput(&f.Config, name), ended: make(chan struct{})}
 	spec, err := f.newSpec(dir)
 	if err == nil {
-		setCommand(spec)
+		f.setCommand(spec, "python", python)
 		spec.Output, spec.Variables = &p.output.stderr, append(spec.Variables, "FISSION_FORK_FD=3")
 		p.Parent, err = f.Sandbox.StartParent(*spec)
 	}
@@ -110,8 +138,6 @@ func (f *forker) startParent(from origin, setCommand func(*sandbox.Spec)) (*pare
 	}
 	f.inBackground(func(ctx context.Context) {
 		defer close(p.ended)
-		ctx, cancel := context.WithTimeout(ctx, parentLife)
-		defer cancel()
 		defer context.AfterFunc(ctx, p.dismiss)()
 		_ = p.Wait()                // The next fork finds that it has gone.
 		_ = datadir.RemoveTree(dir) // The next start of the bundle removes what is left.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync"
+	"time"
 
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
@@ -15,15 +15,19 @@ import (
 	"example.com/fission-bundle/types"
 )
 
+// prepareDelay lets a runtime that has just started answer its first request undisturbed.
+const prepareDelay = 50 * time.Millisecond
+
 // Runner is a runner.Runner.
 type Runner struct {
 	*host
 	unpacked *unpacked
 	flask    *flaskSupply
 	forker   *forker
-	// stopChores ends the work that the last three do in the background.
-	stopChores func()
-	chores     sync.WaitGroup
+	// inBackground starts a chore, whose context ends with stopChores.
+	inBackground func(chore func(context.Context))
+	stopChores   func()
+	chores       sync.WaitGroup
 }
 
 // New prepares the scratch directory.
@@ -34,10 +38,10 @@ func New(config Config) (*Runner, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Runner{host: h, stopChores: stop}
-	inBackground := func(chore func(context.Context)) { r.chores.Go(func() { chore(ctx) }) }
-	r.flask = newFlaskSupply(h, inBackground)
-	r.forker = &forker{host: h, inBackground: inBackground}
-	r.unpacked, err = newUnpacked(filepath.Join(h.scratch.dir, "unpacked"), !h.Sandbox.OwnRoot(), inBackground)
+	r.inBackground = func(chore func(context.Context)) { r.chores.Go(func() { chore(ctx) }) }
+	r.flask = newFlaskSupply(h, r.inBackground)
+	r.forker = &forker{Runner: r}
+	r.unpacked, err = newUnpacked(filepath.Join(h.scratch.dir, "unpacked"), !h.Sandbox.OwnRoot(), r.inBackground)
 	return r, err
 }
 
@@ -45,16 +49,36 @@ func New(config Config) (*Runner, error) {
 func (r *Runner) Close() error {
 	r.stopChores()
 	r.chores.Wait()
+	r.Sandbox.Release()
 	return r.scratch.remove()
 }
 
 // Adopt implements [runner.Runner]. A process does not outlive the bundle that started it.
 func (r *Runner) Adopt(context.Context) ([]runner.Survivor, error) { return nil, nil }
 
-// Check implements [runner.Runner].
+// Check implements [runner.Runner]. It readies a parent or a helper, since a call may wait for a start.
 func (r *Runner) Check(ctx context.Context, t runner.Template) error {
-	_, _, err := r.runtimeFor(ctx, t.Environment)
+	_, interpreter, err := r.runtimeFor(ctx, t.Environment)
+	switch {
+	case t.Function != nil: // Its environment has a pool too.
+	case r.forker.forkable(t.Environment):
+		if context.AfterFunc(ctx, r.forker.hold()); err == nil {
+			r.forker.parentFor(interpreter)
+		}
+	case err == nil:
+		r.prepareSandbox()
+	}
 	return err
+}
+
+func (r *Runner) prepareSandbox() {
+	r.inBackground(func(ctx context.Context) {
+		select {
+		case <-time.After(prepareDelay):
+			r.Sandbox.Prepare()
+		case <-ctx.Done():
+		}
+	})
 }
 
 // runtimeFor returns the name of an environment's runtime, and its interpreter if it has one.
@@ -92,11 +116,10 @@ func (r *Runner) Start(ctx context.Context, t runner.Template, _ func(error)) (r
 	if err == nil {
 		inst.lacksFlask = r.setCommand(spec, name, interpreter)
 		start := r.Sandbox.Start
-		if name == "python" && r.Sandbox.CanFork() && !slices.ContainsFunc(statedVariables(t.Environment.Spec.Runtime.Container), shapesStart) {
-			start = func(spec sandbox.Spec) (*sandbox.Process, error) {
-				from := origin{interpreter.Path, interpreter.Version, lookUp(spec.Variables, "PYTHONPATH"), inst.lacksFlask}
-				return r.forker.start(ctx, spec, from, func(parent *sandbox.Spec) { r.setCommand(parent, name, interpreter) })
-			}
+		if r.forker.forkable(t.Environment) {
+			start = func(spec sandbox.Spec) (*sandbox.Process, error) { return r.forker.start(ctx, spec, interpreter) }
+		} else {
+			defer r.prepareSandbox()
 		}
 		err = inst.spawn(spec, start)
 	}
