@@ -13,7 +13,7 @@ _Waiter = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Connection:
-    """Only read, read_line and send wait for the caller."""
+    """Neither receive nor offer waits for the caller."""
 
     def __init__(self, sock: socket.socket, peer: str) -> None:
         sock.setblocking(False)
@@ -33,6 +33,10 @@ class Connection:
             return True
         self.unread += data
         return bool(data)
+
+    def await_more(self, seconds: float) -> bool:
+        """Says whether there is something to read, or an end, in that time."""
+        return bool(self.unread) or self._wait(selectors.EVENT_READ, seconds)
 
     def read(self, limit: int) -> bytes:
         """Returns nothing only at the end."""
@@ -79,7 +83,7 @@ class Connection:
         except BlockingIOError:
             return False
 
-    def _wait(self, event: int) -> None:
+    def _wait(self, event: int, seconds: float | None = None) -> bool:
         with _Waiter() as waiter:
             waiter.register(self.socket, event)
-            waiter.select()
+            return bool(waiter.select(seconds))

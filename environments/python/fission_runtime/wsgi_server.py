@@ -30,6 +30,10 @@ from .wsgi import Application
 
 # How often the deputy looks at a main thread that is keeping up.
 _DEPUTY_SECONDS = 0.001
+# One quick call marks the function as quick for a spell. A slow one may only have waited for the interpreter.
+_QUICK_CALL_SECONDS, _QUICK_SPELL_SECONDS = 0.0005, 0.25
+# How long another thread waits for the next request on its connection.
+_LINGER_SECONDS = 0.05
 _RETRY_SECONDS = 0.1
 # A runtime that was started for a waiting call is asked to load sooner than this, and so never warms up.
 _IDLE_SECONDS = 0.02
@@ -53,6 +57,7 @@ class _Server:
         self._application = application
         self._workers = Workers()
         self._main_is_calling = False
+        self._quick_until = 0.0
         self._selector = selectors.DefaultSelector()
         self._selector.register(listener, selectors.EVENT_READ)
         # The lock covers these, the selector's registrations, and the giving up of a claim.
@@ -64,8 +69,8 @@ class _Server:
         ready = self._selector.select(timeout)
         for key, _ in ready:
             connection = self._claim(key)
-            if connection is not None:
-                self._serve(connection, self._call_on_main)
+            if connection is not None and self._serve(connection, self._call_on_main):
+                self._release(connection)
         return bool(ready)
 
     def deputize(self) -> NoReturn:
@@ -80,9 +85,9 @@ class _Server:
                 if connection is None:
                     continue
                 if self._main_is_calling:
-                    self._delegate(connection, functools.partial(self._serve, connection, Exchange.call))
+                    self._delegate(connection, functools.partial(self._serve_beside_main, connection))
                 else:
-                    self._release(connection, look_again=bool(connection.unread))
+                    self._release(connection)
 
     def _claim(self, key: selectors.SelectorKey) -> Connection | None:
         """Returns the connection that an event is for, unless another thread has it."""
@@ -112,32 +117,44 @@ class _Server:
             with self._lock:
                 self._watch(connection, selectors.EVENT_READ)
 
-    def _serve(self, connection: Connection, call: Callable[[Exchange], None]) -> None:
+    def _serve(self, connection: Connection, call: Callable[[Exchange], None]) -> bool:
+        """Serves one request, and says whether this thread still has the connection."""
         try:
             exchange = next_exchange(connection, self._application)
             if exchange is None:
-                self._release(connection)
-                return
+                self._release(connection, needs_more=True)
+                return False
             call(exchange)
             # Only now may the caller see the reply end: its next request must find the main thread free.
             if exchange.try_finish():
-                self._release(connection, look_again=bool(connection.unread))
-            else:
-                self._delegate(connection, functools.partial(self._finish, connection, exchange))
+                return True
+            self._delegate(connection, functools.partial(self._finish, connection, exchange))
         except (OSError, EOFError):
             self._close(connection)
+        return False
+
+    def _serve_beside_main(self, connection: Connection) -> None:
+        """Keeps the connection while a slow function's calls overlap. A quick one is better off on one thread."""
+        while self._serve(connection, Exchange.call):
+            is_slow = time.monotonic() > self._quick_until
+            if not (is_slow and connection.await_more(_LINGER_SECONDS) and self._main_is_calling):
+                self._release(connection)
+                return
 
     def _call_on_main(self, exchange: Exchange) -> None:
+        began = time.monotonic()
         self._main_is_calling = True
         try:
             exchange.call()
         finally:
             self._main_is_calling = False
+        if time.monotonic() - began < _QUICK_CALL_SECONDS:
+            self._quick_until = began + _QUICK_SPELL_SECONDS
 
     def _finish(self, connection: Connection, exchange: Exchange) -> None:
         try:
             exchange.finish()
-            self._release(connection, look_again=bool(connection.unread))
+            self._release(connection)
         except OSError:
             self._close(connection)
 
@@ -150,10 +167,13 @@ class _Server:
             self._close(connection)
             _pause("start a thread", error)
 
-    def _release(self, connection: Connection, look_again: bool = False) -> None:
-        """A request that has been received already brings no event, so look_again has room for its reply bring one."""
+    def _release(self, connection: Connection, needs_more: bool = False) -> None:
+        events = selectors.EVENT_READ
+        if connection.unread and not needs_more:
+            # A request that has been received already brings no event, but the room for its reply does.
+            events |= selectors.EVENT_WRITE
         with self._lock:
-            self._watch(connection, selectors.EVENT_READ | (selectors.EVENT_WRITE if look_again else 0))
+            self._watch(connection, events)
             connection.claim.release()
 
     def _close(self, connection: Connection) -> None:
