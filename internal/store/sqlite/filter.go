@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"encoding/json"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/fields"
@@ -42,27 +41,21 @@ func (f filter) selects(object types.Object) bool {
 	return f.labels.Matches(labels.Set(object.GetLabels())) && (f.fields.Empty() || f.fields.Matches(store.Fields(object)))
 }
 
-// candidates returns a condition in SQL that leaves out most of the rows that the filter would, since
+// candidates returns a query that leaves out most of the rows that the filter would, since
 // decoding is nearly all that a list costs.
-func (f filter) candidates(kind kinds.Kind) (condition string, args []any) {
-	condition, args = "kind = ?", []any{kind.Name}
+func (f filter) candidates(kind kinds.Kind) (query string, args []any) {
+	condition, args := "kind = ?", []any{kind.Name}
 	require := func(term string, arg any) { condition, args = condition+" AND "+term, append(args, arg) }
-	mention := func(value string, required bool) {
-		if required && value != "" { // An empty one may be left out.
-			quoted, _ := json.Marshal(value) // Every string has an encoding.
-			require("instr(json, ?)", quoted)
-		}
-	}
 	if f.namespace != "" {
 		require("namespace = ?", f.namespace)
 	}
 	if name, required := f.fields.RequiresExactMatch("metadata.name"); required {
 		require("name = ?", name)
 	}
-	mention(f.fields.RequiresExactMatch(store.PackageField))
-	terms, _ := f.labels.Requirements()
-	for _, term := range terms {
-		mention(f.labels.RequiresExactMatch(term.Key()))
+	for _, x := range indexes() {
+		if value, required := x.wanted(f); required && value != "" && x.kind == kind.Name { // An empty one may be left out of the JSON.
+			require(x.rows()+" AND "+x.value()+" = ?", value)
+		}
 	}
-	return condition, args
+	return "SELECT json FROM objects WHERE " + condition + " ORDER BY namespace, name", args
 }

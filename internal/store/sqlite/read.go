@@ -60,8 +60,8 @@ func (s *Store) list(ctx context.Context, kind kinds.Kind, wanted filter) (objec
 		if err := tx.QueryRowContext(ctx, "SELECT version FROM counter").Scan(&version); err != nil {
 			return err
 		}
-		condition, args := wanted.candidates(kind)
-		rows, err := tx.QueryContext(ctx, "SELECT json FROM objects WHERE "+condition+" ORDER BY namespace, name", args...)
+		query, args := wanted.candidates(kind)
+		rows, err := tx.QueryContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}

@@ -114,6 +114,11 @@ func (s *Store) prepare(ctx context.Context) (version int64, err error) {
 				return err
 			}
 		}
+		for _, x := range indexes() {
+			if _, err := tx.ExecContext(ctx, x.definition()); err != nil {
+				return err
+			}
+		}
 		return tx.QueryRowContext(ctx, "SELECT version FROM counter").Scan(&version)
 	})
 	return version, err
