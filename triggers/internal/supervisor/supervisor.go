@@ -62,6 +62,8 @@ type Supervisor[T Trigger] struct {
 	mu      sync.Mutex
 	term    context.Context // Nil outside Run.
 	entries map[mirror.Key]*entry[T]
+	// callers has the triggers that refer to each function.
+	callers map[mirror.Key]sets.Set[mirror.Key]
 	// stale are the triggers whose status is written at the next interval.
 	stale sets.Set[mirror.Key]
 }
@@ -78,7 +80,7 @@ type entry[T Trigger] struct {
 func New[T Trigger](config Config[T]) *Supervisor[T] {
 	s := &Supervisor[T]{
 		config: config, view: config.Mirror.View(), meters: delivery.TriggerMeters(config.Metrics, config.Kind), removals: make(chan struct{}, 1),
-		entries: map[mirror.Key]*entry[T]{}, stale: sets.New[mirror.Key](),
+		entries: map[mirror.Key]*entry[T]{}, callers: map[mirror.Key]sets.Set[mirror.Key]{}, stale: sets.New[mirror.Key](),
 	}
 	s.status = mirror.NewReporter(config.Mirror, s.assess)
 	mirror.Follow(s.view, s.apply)
@@ -139,6 +141,18 @@ func (s *Supervisor[T]) apply(key mirror.Key, trigger T) {
 	defer s.mu.Unlock()
 	var none T
 	e := s.entries[key]
+	if e != nil {
+		if function := s.functionOf(e.trigger); s.callers[function].Delete(key).Len() == 0 {
+			delete(s.callers, function)
+		}
+	}
+	if trigger != none {
+		function := s.functionOf(trigger)
+		if s.callers[function] == nil {
+			s.callers[function] = sets.New[mirror.Key]()
+		}
+		s.callers[function].Insert(key)
+	}
 	if e != nil && (trigger == none || trigger.GetUID() != e.trigger.GetUID()) {
 		e.task.stop(ErrDeleted)
 		delete(s.entries, key)
@@ -172,11 +186,13 @@ func (s *Supervisor[T]) applyFamily(function mirror.Key, before, after *resolver
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, e := range s.entries {
-		if key.Namespace == function.Namespace && s.config.Function(e.trigger).Name == function.Name {
-			s.status.Review(key)
-		}
+	for key := range s.callers[function] {
+		s.status.Review(key)
 	}
+}
+
+func (s *Supervisor[T]) functionOf(trigger T) mirror.Key {
+	return mirror.Key{Namespace: trigger.GetNamespace(), Name: s.config.Function(trigger).Name}
 }
 
 // start replaces a trigger's task.
