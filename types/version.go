@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,12 +58,12 @@ func VersionName(function string, sequence int64) string {
 	return function + "-v" + strconv.FormatInt(sequence, 10)
 }
 
-var sequencePattern = regexp.MustCompile(`^[1-9][0-9]{0,17}$`)
+var sequencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[1-9][0-9]{0,17}$`) })
 
 // IsVersionName reports whether a name has the form of those of a function's versions.
 func IsVersionName(function, name string) bool {
 	sequence, found := strings.CutPrefix(name, function+"-v")
-	return found && sequencePattern.MatchString(sequence)
+	return found && sequencePattern().MatchString(sequence)
 }
 
 // Observed implements [Resource].
@@ -100,10 +101,10 @@ func (c *checker) version(at *field.Path, function, name string) {
 	}
 }
 
-var digestPattern = regexp.MustCompile(`^(sha256:[0-9a-f]{64})?$`)
+var digestPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(sha256:[0-9a-f]{64})?$`) })
 
 func (c *checker) digest(at *field.Path, digest string) {
-	if !digestPattern.MatchString(digest) {
+	if !digestPattern().MatchString(digest) {
 		c.invalid(at, digest, `must be "sha256:" and 64 hexadecimal digits in lower case`)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +22,9 @@ const ownAnnotations = "fission.io/route-annotations"
 
 var (
 	// plainSegment needs no escaping, so every controller reads it alike.
-	plainSegment = regexp.MustCompile(`^\.*[\w~-][\w.~-]*$`)
+	plainSegment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\.*[\w~-][\w.~-]*$`) })
 	// parameter tells a template from a regular expression that counts, such as [0-9]{2}.
-	parameter = regexp.MustCompile(`\{[A-Za-z_]`)
+	parameter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[A-Za-z_]`) })
 )
 
 // nameOf cannot give two routes one name, since a namespace has no dot.
@@ -119,14 +120,14 @@ func pathOf(spec *types.HTTPTriggerSpec, given string) (string, networkingv1.Pat
 		path, pathType = spec.Prefix, networkingv1.PathTypePrefix
 	}
 	if given != "" && given != path {
-		if !parameter.MatchString(given) {
+		if !parameter().MatchString(given) {
 			return given, networkingv1.PathTypeImplementationSpecific
 		}
 		path = given
 	}
 	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
 	for i := 1; i < len(segments); i++ {
-		if !plainSegment.MatchString(segments[i]) {
+		if !plainSegment().MatchString(segments[i]) {
 			return "/" + strings.Join(segments[1:i], "/"), networkingv1.PathTypePrefix
 		}
 	}

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // kubeletName is that of a container's log file: its count of restarts, and when it was rotated.
-var kubeletName = regexp.MustCompile(`^(\d{1,9})\.log(?:\.(\d{8}-\d{6})(?:\.gz)?)?$`)
+var kubeletName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{1,9})\.log(?:\.(\d{8}-\d{6})(?:\.gz)?)?$`) })
 
 // errUnsettled means that files were being renamed. Another look will do.
 var errUnsettled = errors.New("the log files are being rotated")
@@ -50,7 +51,7 @@ func readEntries(dir string) ([]entry, error) {
 	}
 	var entries []entry
 	for _, file := range files {
-		parts := kubeletName.FindStringSubmatch(file.Name())
+		parts := kubeletName().FindStringSubmatch(file.Name())
 		if parts == nil {
 			continue
 		}
