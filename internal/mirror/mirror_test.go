@@ -77,6 +77,29 @@ func TestAwaitReturnsOnlyOnceTheRoleHasApplied(t *testing.T) {
 	}
 }
 
+func TestRolesShareWhatIsDerivedAndWaitForIt(t *testing.T) {
+	m, _, fn := withFunction(t)
+	count := func(view *View) *atomic.Int32 {
+		var states atomic.Int32
+		Follow(view, func(Key, *types.Function) { states.Add(1) })
+		return &states
+	}
+	first, second := m.View(), m.View()
+	states := Derive(first, count)
+	if Derive(second, count) != states {
+		t.Error("the second role got a value of its own")
+	}
+	var running sync.WaitGroup
+	running.Go(func() { _ = m.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+
+	testkit.Must(t, second.AwaitFilled(t.Context()))
+	testkit.Same(t, "states once filled", states.Load(), int32(1))
+	testkit.Must(t, m.client.Functions("").Delete(t.Context(), fn.Name, metav1.Preconditions{}))
+	testkit.Must(t, second.Await(t.Context(), Change{Kind: "Function", Namespace: fn.Namespace, Name: fn.Name}))
+	testkit.Same(t, "states after the deletion", states.Load(), int32(2))
+}
+
 // Each write brings another review, so a status that never read back as written would loop for ever.
 func TestReporterWritesOneOpinionOnce(t *testing.T) {
 	m, backend, fn := withFunction(t)
