@@ -91,7 +91,7 @@ func runPod(dir, code string) (pid int, stopBoth func(), err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }() // The runtime has its own copy of both.
 	settings.RuntimePort = listener.Addr().(*net.TCPAddr).Port
 	socket, socketErr := listener.File()
 	settings.Port, err = unusedPort()
@@ -99,7 +99,7 @@ func runPod(dir, code string) (pid int, stopBoth func(), err error) {
 	if err := errors.Join(err, socketErr, jsonErr, os.Mkdir(settings.CodeRoot, 0o700)); err != nil {
 		return 0, nil, err
 	}
-	defer socket.Close()
+	defer func() { _ = socket.Close() }()
 
 	node := exec.Command("node", filepath.Join(sources, "node", "server.js"))
 	node.Env, node.ExtraFiles = append(os.Environ(), "FISSION_LISTEN_FD=3"), []*os.File{socket}
