@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,8 +37,12 @@ func onACluster(dir string) (results []result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	supply, err := podSupply(p, dir)
+	if err != nil {
+		return nil, err
+	}
 	applies, err := applyCostOnCluster(&p.Client, dir)
-	return append(append(cold, memory, share), applies...), err
+	return slices.Concat(cold, []result{memory, share}, supply, applies), err
 }
 
 // throughputKept calls a runtime that does nothing through the router, and at its pod's address.
