@@ -189,6 +189,26 @@ func TestAStoppedBundleLeavesNothingOfItsForks(t *testing.T) {
 	testkit.Same(t, "what is left", left, "")
 }
 
+func TestTheParentEndsWithItsLastEnvironment(t *testing.T) {
+	t.Parallel()
+	s := startPythons(t, func(*exec.Cmd) {}, "namespaces")
+	s.evaluator("only", "python")(seed)
+	parent := s.parent()
+	s.fission("fn", "delete", "--name", "only")
+	s.fission("env", "delete", "--name", "python")
+	awaitEnd(t, parent)
+}
+
+func TestAPackagesOwnFlaskWinsInAFork(t *testing.T) {
+	t.Parallel()
+	s := startPythons(t, func(*exec.Cmd) {}, "namespaces")
+	ordinary, flask := s.evaluator("ordinary", "python"), filepath.Join(s.home, "flask")
+	testkit.Must(t, os.CopyFS(flask, os.DirFS(ordinary("flask.__path__[0]"))))
+	code := s.write("main.py", "import flask\nmain = lambda: f\"{hash('text')} {flask.__file__}\"\n")
+	s.fission("fn", "create", "--name", "own", "--env", "python", "--deploy", code, "--deploy", flask, "--url", "/own")
+	testkit.Same(t, "its seed and its Flask", get(s.Router+"/own").body, ordinary(seed)+" /userfunc/deployarchive/flask/__init__.py")
+}
+
 func TestAnInterpreterThatCannotForkIsStartedEachTime(t *testing.T) {
 	t.Parallel()
 	python := barePython(t, false)
