@@ -15,6 +15,8 @@ const (
 	// refillDelay keeps a starting interpreter off the processor while the request that emptied its
 	// place in the pool is answered.
 	refillDelay = 25 * time.Millisecond
+	// gentleRefills is how long after that delay the pool is refilled at half the pace.
+	gentleRefills = time.Second
 	// startTimeout has room for pulling an image, or for a cluster to add a node.
 	startTimeout = 5 * time.Minute
 	// extraTrials is how many starts beyond a pool's size may be stalled. Another node may do better.
@@ -43,11 +45,19 @@ func (m *Manager) supply() {
 		}
 	}
 	for p := range m.tended {
-		// Half the starts stay free for requests.
-		for p.wantsRefill(promised[p]) && m.room() > 0 && m.starting-m.stalled < divideUp(m.config.MaxStarting, 2) {
+		for p.wantsRefill(promised[p]) && m.room() > 0 && m.starting-m.stalled < m.mostRefills(p) {
 			m.start(p)
 		}
 	}
+}
+
+// mostRefills leaves half the starts free for requests. A pool that was just drawn from takes half as
+// many again, which on one machine leaves half the processors to the cold starts that are likely to follow.
+func (m *Manager) mostRefills(p *pool) int {
+	if time.Since(p.quietUntil) < gentleRefills {
+		return divideUp(m.config.MaxStarting, 4)
+	}
+	return divideUp(m.config.MaxStarting, 2)
 }
 
 func (p *pool) wantsRefill(promised int) bool {
