@@ -78,7 +78,7 @@ func echoThrough(url string, size int64) (lead int64, err error) {
 		lead = max(lead, sent.count.Load()-received.count.Load())
 		_, err = io.CopyN(&received, reply.Body, mebibyte)
 	}
-	if err != io.EOF || received.count.Load() != size || received.sum.Load() != sent.sum.Load() {
+	if !errors.Is(err, io.EOF) || received.count.Load() != size || received.sum.Load() != sent.sum.Load() {
 		return 0, fmt.Errorf("%d of %d bytes came back, with checksum %x for %x: %w", received.count.Load(), size, received.sum.Load(), sent.sum.Load(), err)
 	}
 	return lead, nil

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,12 +19,17 @@ import (
 const patience = time.Minute
 
 // Build writes fission-bundle and fission into dir. With race, the bundle has the race detector.
+// Without, they are linked as make build links them.
 func Build(dir string, race bool) error {
+	build := []string{"go", "build", "-o", dir}
+	if !race {
+		build = slices.Insert(build, 0, "CGO_ENABLED=0")
+	}
 	for _, args := range [][]string{
 		{fmt.Sprintf("-race=%t", race), "example.com/fission-bundle"},
 		{"example.com/fission-bundle/cmd/fission"},
 	} {
-		if _, err := Run("go", append([]string{"build", "-o", dir}, args...)...); err != nil {
+		if _, err := Run("env", slices.Concat(build, args)...); err != nil {
 			return err
 		}
 	}
