@@ -52,7 +52,7 @@ func TestMoreThanTheSocketHoldsArrivesWhole(t *testing.T) {
 	}
 	go func() {
 		_, _ = io.Copy(theirs, theirs)
-		theirs.Close()
+		_ = theirs.Close()
 	}()
 	go func() {
 		_, _ = ours.Write(want[sent:])
@@ -96,7 +96,7 @@ func TestOnlyTheLastDeadlineCounts(t *testing.T) {
 	ours, theirs := pair(t)
 	_ = ours.SetDeadline(time.Now().Add(-time.Second))
 	_ = ours.SetDeadline(time.Time{})
-	time.AfterFunc(soon, func() { theirs.Close() })
+	time.AfterFunc(soon, func() { _ = theirs.Close() })
 	if _, err := ours.Read(make([]byte, 8)); !errors.Is(err, io.EOF) {
 		t.Errorf("lifted: %v", err)
 	}
@@ -105,7 +105,7 @@ func TestOnlyTheLastDeadlineCounts(t *testing.T) {
 func TestErrorsAreThoseOfPackageNet(t *testing.T) {
 	ours, theirs := pair(t)
 	_ = theirs.SetLinger(0)
-	theirs.Close()
+	_ = theirs.Close()
 	_, err := ours.Read(make([]byte, 8))
 	if failure, _ := errors.AsType[*net.OpError](err); !errors.Is(err, syscall.ECONNRESET) || failure == nil || failure.Op != "read" {
 		t.Errorf("reading after a reset: %v", err)
@@ -171,7 +171,7 @@ func TestAHandlersContextEndsWhenItsCallerLeavesAndNoSooner(t *testing.T) {
 				}
 			}
 		}
-		caller.Close()
+		_ = caller.Close()
 		<-ended
 	}
 }
