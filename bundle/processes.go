@@ -27,7 +27,7 @@ func (b *bundle) runProcesses(ctx context.Context, config *poolmgr.Config, cavea
 		return err
 	}
 	b.atExit(func() { b.warnOf("cannot remove the instances' files", processes.Close()) })
-	config.Runner, config.MaxStarting = processes, 2*runtime.GOMAXPROCS(0)
+	config.Runner, config.MaxStarting, config.SharesProcessors = processes, 2*runtime.GOMAXPROCS(0), true
 	return nil
 }
 

@@ -46,6 +46,8 @@ type Config struct {
 	// MaxStarting bounds the runtimes that start at once. Fewer finish sooner, and by then some of
 	// the rest are no longer wanted.
 	MaxStarting int
+	// SharesProcessors is set if runtimes start on the processors that serve requests.
+	SharesProcessors bool
 	// DrainTimeout is how long Run waits, when it ends, for routers to return their leases.
 	DrainTimeout time.Duration
 	// Campaign, if set, makes this manager one of several that take turns, and pass their instances

@@ -51,10 +51,10 @@ func (m *Manager) supply() {
 	}
 }
 
-// mostRefills leaves half the starts free for requests. A pool that was just drawn from takes half as
-// many again, which on one machine leaves half the processors to the cold starts that are likely to follow.
+// mostRefills leaves half the starts free for requests. On one machine, a pool that was just drawn
+// from takes half as many again, which leaves half the processors to the cold starts that are likely to follow.
 func (m *Manager) mostRefills(p *pool) int {
-	if time.Since(p.quietUntil) < gentleRefills {
+	if m.config.SharesProcessors && time.Since(p.quietUntil) < gentleRefills {
 		return divideUp(m.config.MaxStarting, 4)
 	}
 	return divideUp(m.config.MaxStarting, 2)

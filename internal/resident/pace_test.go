@@ -17,8 +17,8 @@ func TestOnlyASteadyHeapGetsGosUsualRoom(t *testing.T) {
 		mebibytes, forced uint64
 		want              int
 	}{
-		{"before any collection", 0, 0, 500},
-		{"a small heap", 10, 0, 200},
+		{"before any collection", 0, 0, 100},
+		{"a small heap", 25, 0, 80},
 		{"a large one that grows", 100, 0, 25},
 		{"and grows", 102, 0, 25},
 		{"under load", 101, 0, 50},

@@ -36,8 +36,20 @@ func NewServed(duplex Duplex) *Served {
 
 // Context returns one that ends when the caller leaves during a request. Call it before any read.
 func (s *Served) Context(parent context.Context) (ctx context.Context) {
-	ctx, s.hangUp = context.WithCancel(parent)
+	ctx, s.hangUp = context.WithCancel(context.WithValue(parent, servedKey{}, s))
 	return ctx
+}
+
+type servedKey struct{}
+
+// CheckCaller is the Err of a request's context, which first looks whether the caller has just left.
+func CheckCaller(ctx context.Context) error {
+	if s, served := ctx.Value(servedKey{}).(*Served); served && s.handling.Load() {
+		if err := s.Peek(); err != nil && !isAgain(err) {
+			s.hangUp()
+		}
+	}
+	return ctx.Err()
 }
 
 // Read never answers with nothing twice in a row, so whoever really wants one byte gets it.

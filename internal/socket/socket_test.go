@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"example.com/fission-bundle/internal/testkit"
 )
 
 func listen(t *testing.T) net.Listener {
@@ -185,4 +187,22 @@ func TestOneByteCanBeReadFromAServedConnection(t *testing.T) {
 	if err := errors.Join(first, second); err != nil || string(got) != "ab" {
 		t.Errorf("read %q: %v", got, err)
 	}
+}
+
+func TestACallerThatHasJustLeftIsNoticedOnRequest(t *testing.T) {
+	conn, theirs := pair(t)
+	ours := NewServed(conn.Duplex)
+	ctx := ours.Context(t.Context())
+	ours.pending.Store(true) // So that no watch begins.
+	_, _ = ours.Read(make([]byte, 1))
+	if err := CheckCaller(ctx); err != nil {
+		t.Fatalf("while the caller waits: %v", err)
+	}
+	_ = theirs.Close()
+	testkit.Eventually(t, func() error {
+		if CheckCaller(ctx) == nil {
+			return errors.New("the caller passes for present")
+		}
+		return nil
+	})
 }

@@ -11,6 +11,7 @@ import (
 	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/socket"
 	"example.com/fission-bundle/router/internal/proxy"
 	"example.com/fission-bundle/types"
 )
@@ -84,7 +85,9 @@ func (q *queue) acquire(ctx context.Context, spec *types.FunctionSpec) (*holding
 
 	select {
 	case <-w.done:
-		return w.holding, w.err
+		if w.err != nil || socket.CheckCaller(ctx) == nil {
+			return w.holding, w.err
+		}
 	case <-ctx.Done():
 	}
 	q.mu.Lock()
