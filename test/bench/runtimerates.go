@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	directRounds, directClients = 5, 32
+	directRounds, directClients = 7, 32
 	directTarget                = "/?say=hello"
 	// routerHeaders are those that the router adds to a request.
 	routerHeaders = `X-Fission-Function-Name: hello

@@ -79,12 +79,16 @@ def _import_module(directory: str, name: str) -> ModuleType:
         package.__path__ = [directory]
         package.__spec__ = ModuleSpec(_ALIAS, None, is_package=True)
         full_name = f"{_ALIAS}.{name}"
+    # What an instance writes into its package ends with it, so saving bytecode would only slow the start.
+    was_unsaved, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         __import__(full_name)
     except ModuleNotFoundError as error:
         if f"{full_name}.".startswith(f"{error.name}."):
             raise _no_such_module(directory, name) from None
         raise
+    finally:
+        sys.dont_write_bytecode = was_unsaved
     return sys.modules[full_name]
 
 
