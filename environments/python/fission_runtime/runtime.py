@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import importlib
 import json
 import os
 import sys
@@ -50,6 +51,8 @@ class Runtime:
         rehearse(understudy, b"POST /v2/specialize HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
         rehearse(understudy, _GET)
         forget_function()
+        # A function in a package takes the import system's paths instead.
+        del sys.modules[importlib.import_module(".warm_up_function", __package__).__name__]
         del host, understudy
         gc.collect()  # So that none is due during the cold start.
 
