@@ -134,3 +134,28 @@ func TestVendoredFlask(t *testing.T) {
 		})
 	}
 }
+
+func TestAChildThatPythonForksNeverAnswers(t *testing.T) {
+	t.Parallel()
+	in := serve(t, flaskPython, `import flask, os, sys
+def main():
+    if child := os.fork():
+        return str(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    return {"/exit": lambda: sys.exit(3), "/return": lambda: "child", "/stream": lambda: iter(["child"])}[flask.request.path]()`)
+	caller := in.dial(t, "")
+	for _, end := range []struct{ path, status string }{{"/exit", "3"}, {"/return", "0"}, {"/stream", "0"}, {"/exit", "3"}} {
+		caller.write(t, head("GET "+end.path))
+		expectNext(t, caller.response(t).Body, end.status)
+	}
+}
+
+func TestPythonCanSpawnProcesses(t *testing.T) {
+	t.Parallel()
+	in := serve(t, plainPython, `import multiprocessing
+def main():
+    child = multiprocessing.get_context("spawn").Process(target=abs, args=(1,))
+    child.start()
+    child.join()
+    return str(child.exitcode)`)
+	in.expect(t, get("/"), ok("0"))
+}

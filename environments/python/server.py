@@ -4,10 +4,6 @@ import os
 import socket
 import sys
 
-from fission_runtime.output import mark_output
-from fission_runtime.runtime import Runtime
-from fission_runtime.wsgi_server import serve
-
 
 def listen() -> socket.socket:
     # Popped, because the descriptor is kept from children.
@@ -23,11 +19,15 @@ def listen() -> socket.socket:
     return socket.create_server(address, backlog=4096)
 
 
-def new_runtime() -> Runtime:
-    return Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user")
-
-
 def main() -> None:
+    # Not at the top: multiprocessing may import this file again, where these cannot be found.
+    from fission_runtime.output import mark_output
+    from fission_runtime.runtime import Runtime
+    from fission_runtime.wsgi_server import serve
+
+    def new_runtime() -> Runtime:
+        return Runtime(os.environ.get("FISSION_CODE_PATH") or "/userfunc/user")
+
     # A function's own "import server" must not find this file.
     here = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]

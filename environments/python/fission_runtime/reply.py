@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from .connection import Connection
 from .errors import report
+from .stray_child import end_child
 from .wsgi import Application, Environ, Headers, send_text
 
 _BODILESS_STATUSES = ("204", "304")
@@ -23,6 +25,7 @@ class Reply:
         self._environ = environ
         self._is_http11 = environ.get("SERVER_PROTOCOL") == "HTTP/1.1"
         self.keep_alive = self._is_http11 and "close" not in environ.get("HTTP_CONNECTION", "").lower()
+        self._process = os.getpid()
         self._started = False
         self._unsent = b""
         self._chunked = False
@@ -35,6 +38,7 @@ class Reply:
         except CallerGoneError:
             self._cut_off()
         except BaseException as error:  # A function's sys.exit() must not end the process either.
+            self._end_if_child(error)
             report(error)
             if self._started:
                 self._cut_off()
@@ -51,6 +55,10 @@ class Reply:
         if self._unsent:
             self._connection.send(self._unsent)
 
+    def _end_if_child(self, error: BaseException | None = None) -> None:
+        if os.getpid() != self._process:
+            end_child(error)
+
     def _cut_off(self) -> None:
         """A closed connection is the only way left to say that the reply is incomplete."""
         self._unsent = b""
@@ -66,6 +74,7 @@ class Reply:
         finally:
             if hasattr(chunks, "close"):
                 chunks.close()
+        self._end_if_child()
         if self._chunked:
             self._unsent += b"0\r\n\r\n"
         elif self._bytes_owed:
@@ -97,6 +106,7 @@ class Reply:
         return self._write
 
     def _write(self, chunk: bytes) -> None:
+        self._end_if_child()
         if self._bytes_owed is not None:
             chunk = chunk[: self._bytes_owed]
             self._bytes_owed -= len(chunk)

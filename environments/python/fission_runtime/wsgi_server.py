@@ -23,6 +23,7 @@ from select import select
 from typing import NoReturn
 
 from .connection import Connection
+from .errors import report
 from .exchange import Exchange, next_exchange
 from .runtime import Runtime
 from .workers import Job, Workers
@@ -131,6 +132,10 @@ class _Server:
             self._delegate(connection, functools.partial(self._finish, connection, exchange))
         except (OSError, EOFError):
             self._close(connection)
+        except Exception as error:  # Neither the caller nor this thread may be lost to it.
+            self._close(connection)
+            with contextlib.suppress(Exception):  # The function may have closed stderr.
+                report(error)
         return False
 
     def _serve_beside_main(self, connection: Connection) -> None:
