@@ -2,22 +2,16 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"example.com/fission-bundle/test/internal/harness"
 )
 
-const bareServer = `const server = require('node:http').createServer((_, response) => response.end('hello\n'));
-server.listen(0, '127.0.0.1', () => console.log(String(server.address().port)));`
-
 // launchCost times a bundle from its spawn to the first reply of a stored function, in turn with a bare Node.js server.
 func launchCost(dir string) ([]result, error) {
 	const launches = 12
-	node, err := harness.Run("node", "-p", "process.execPath") // A version manager's shim would slow the floor.
+	node, err := findNode(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +25,7 @@ func launchCost(dir string) ([]result, error) {
 	}
 	ours, floor, serving := make([]time.Duration, launches), make([]time.Duration, launches), make([]time.Duration, launches)
 	for i := range launches {
-		if floor[i], err = timeBareLaunch(strings.TrimSpace(node)); err != nil {
+		if floor[i], err = node.timeBare(1); err != nil {
 			return nil, err
 		}
 		if serving[i], ours[i], err = timeLaunch(dir, filepath.Join(dir, "launch")); err != nil {
@@ -51,23 +45,4 @@ func timeLaunch(dir, dataDir string) (serving, replied time.Duration, err error)
 	_, err = timeHello(b.Router + "/hello")
 	replied = time.Since(start)
 	return serving, replied, errors.Join(err, b.Stop())
-}
-
-func timeBareLaunch(interpreter string) (time.Duration, error) {
-	node := exec.Command(interpreter, "-e", bareServer)
-	output, err := node.StdoutPipe()
-	start := time.Now()
-	if err == nil {
-		err = node.Start()
-	}
-	if err != nil {
-		return 0, err
-	}
-	defer stop(node)
-	var port int
-	if _, err := fmt.Fscan(output, &port); err != nil {
-		return 0, fmt.Errorf("the floor's server did not start: %w", err)
-	}
-	_, err = timeHello(fmt.Sprintf("http://127.0.0.1:%d/", port))
-	return time.Since(start), err
 }

@@ -1,30 +1,26 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"example.com/fission-bundle/environments"
-	"example.com/fission-bundle/test/internal/harness"
 	"example.com/fission-bundle/types"
 )
 
 const (
-	directRounds, directClients = 7, 32
-	directTarget                = "/?say=hello"
+	directRounds = 7
+	directTarget = "/?say=hello"
 	// routerHeaders are those that the router adds to a request.
 	routerHeaders = `X-Fission-Function-Name: hello
 X-Fission-Function-Namespace: default
@@ -45,11 +41,6 @@ func directFiles() map[string]string {
 require('node:http').createServer((request, response) => response.end(handler().body)).listen({ fd: 3 });`,
 		"view.py": "import flask\ndef main(): return flask.request.args['say'] + '\\n'",
 		"app.py":  "import flask, view\napp = flask.Flask(__name__)\napp.route('/')(view.main)",
-		// A script that looked at each reply would slow wrk, and so hide the servers' difference.
-		"totals.lua": `function done(s)
-  local e = s.errors
-  print("totals", s.requests, s.bytes, s.duration, e.connect + e.read + e.write + e.status + e.timeout)
-end`,
 	}
 }
 
@@ -60,9 +51,8 @@ type contender struct {
 	// function is the file that a runtime of ours is asked to load.
 	function string
 
-	address   string
-	replySize int
-	rates     []int
+	address string
+	rates   []int
 }
 
 // runtimeRates compares the requests a second of our runtimes with those of other servers.
@@ -99,7 +89,7 @@ func runtimeRates(dir string) ([]result, error) {
 	}, nil
 }
 
-// contend has the servers take turns. A first round, in which they compile their code, does not count.
+// contend has the servers take turns.
 func contend(dir string, contenders ...*contender) error {
 	for _, c := range contenders {
 		end, err := c.start(dir)
@@ -108,18 +98,19 @@ func contend(dir string, contenders ...*contender) error {
 		}
 		defer end()
 	}
-	for round := range 1 + directRounds {
-		for _, c := range contenders {
-			rate, err := c.measureRate(dir)
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			if round > 0 {
-				c.rates = append(c.rates, rate)
-			}
-		}
+	var loads []load
+	for _, c := range contenders {
+		loads = append(loads, c.load())
 	}
-	return nil
+	rates, err := ratesInTurn(directRounds, 1, loads...)
+	for i := range rates {
+		contenders[i].rates = rates[i]
+	}
+	return err
+}
+
+func (c *contender) load() load {
+	return load{"http://" + c.address + directTarget, usualClients, strings.Split(routerHeaders, "\n")}
 }
 
 func (c *contender) start(dir string) (end func(), err error) {
@@ -144,7 +135,7 @@ func (c *contender) start(dir string) (end func(), err error) {
 		_ = cmd.Wait()                         // It was interrupted.
 	}
 	if err = c.loadFunction(dir); err == nil {
-		c.replySize, err = c.checkReply()
+		_, err = c.load().checkReply()
 	}
 	if err != nil {
 		end()
@@ -171,49 +162,4 @@ func (c *contender) loadFunction(dir string) error {
 		return err
 	}
 	return reply.Body.Close() // The first call shows whether it has loaded.
-}
-
-// checkReply sends wrk's request, and returns the size of the reply with its head.
-func (c *contender) checkReply() (int, error) {
-	conn, err := net.Dial("tcp", c.address)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close()
-	request := fmt.Sprintf("GET %s HTTP/1.1\nHost: %s\n%s\n\n", directTarget, c.address, routerHeaders)
-	_, err = io.WriteString(conn, strings.ReplaceAll(request, "\n", "\r\n"))
-	if err := errors.Join(err, conn.SetDeadline(time.Now().Add(time.Minute))); err != nil {
-		return 0, err
-	}
-	var whole bytes.Buffer
-	reply, err := http.ReadResponse(bufio.NewReader(io.TeeReader(conn, &whole)), nil)
-	if err != nil {
-		return 0, err
-	}
-	defer reply.Body.Close()
-	if body, err := io.ReadAll(reply.Body); err != nil || string(body) != "hello\n" {
-		return 0, errors.Join(err, fmt.Errorf("it answered %q", &whole))
-	}
-	return whole.Len(), nil
-}
-
-// measureRate fails unless every reply is a success, and together they have the size of so many right ones.
-func (c *contender) measureRate(dir string) (int, error) {
-	args := []string{"-t1", fmt.Sprint("-c", directClients), "-d1s", "--script", filepath.Join(dir, "totals.lua"), "http://" + c.address + directTarget}
-	for header := range strings.SplitSeq(routerHeaders, "\n") {
-		args = slices.Insert(args, 0, "--header", header)
-	}
-	output, err := harness.Run("wrk", args...)
-	if err != nil {
-		return 0, err
-	}
-	var requests, size, microseconds, failures int
-	_, totals, _ := strings.Cut(output, "totals")
-	_, err = fmt.Sscan(totals, &requests, &size, &microseconds, &failures)
-	unfinished := size - requests*c.replySize
-	if err != nil || requests == 0 || failures > 0 || unfinished < 0 || unfinished > directClients*c.replySize {
-		return 0, errors.Join(fmt.Errorf("not all replies were right:\n%s", output), err)
-	}
-	_, err = c.checkReply() // That also waits until it has dealt with what wrk has left.
-	return requests * 1e6 / microseconds, err
 }
