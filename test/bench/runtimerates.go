@@ -131,8 +131,8 @@ func (c *contender) start(dir string) (end func(), err error) {
 		return nil, err
 	}
 	end = func() {
-		_ = cmd.Process.Signal(syscall.SIGINT) // On this, gunicorn ends its worker too. It may have ended already.
-		_ = cmd.Wait()                         // It was interrupted.
+		_ = cmd.Process.Signal(syscall.SIGTERM) // On this, gunicorn ends its worker too. It may have ended already.
+		_ = cmd.Wait()                         // It was told to end.
 	}
 	if err = c.loadFunction(dir); err == nil {
 		_, err = c.load().checkReply()
