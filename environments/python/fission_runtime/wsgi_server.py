@@ -58,7 +58,7 @@ class _Server:
         self._application = application
         self._workers = Workers()
         self._main_is_calling = False
-        self._quick_until = 0.0
+        self._call_began = self._quick_until = 0.0
         self._selector = selectors.DefaultSelector()
         self._selector.register(listener, selectors.EVENT_READ)
         # The lock covers these, the selector's registrations, and the giving up of a claim.
@@ -77,8 +77,7 @@ class _Server:
     def deputize(self) -> NoReturn:
         while True:
             select([self._selector], [], [])
-            # This thread runs only while the main one has let go of the interpreter. So a quick call is seldom seen.
-            if not self._main_is_calling:
+            if not self._main_is_held_up():
                 time.sleep(_DEPUTY_SECONDS)
                 continue
             for key, _ in self._selector.select(0):
@@ -89,6 +88,11 @@ class _Server:
                     self._delegate(connection, functools.partial(self._serve_beside_main, connection))
                 else:
                     self._release(connection)
+
+    def _main_is_held_up(self) -> bool:
+        """A quick function that prints lets this thread run too, but is about to return."""
+        now = time.monotonic()
+        return self._main_is_calling and (now > self._quick_until or now - self._call_began > _QUICK_CALL_SECONDS)
 
     def _claim(self, key: selectors.SelectorKey) -> Connection | None:
         """Returns the connection that an event is for, unless another thread has it."""
@@ -147,7 +151,7 @@ class _Server:
                 return
 
     def _call_on_main(self, exchange: Exchange) -> None:
-        began = time.monotonic()
+        began = self._call_began = time.monotonic()
         self._main_is_calling = True
         try:
             exchange.call()
