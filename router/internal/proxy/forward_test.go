@@ -87,6 +87,8 @@ func TestReplies(t *testing.T) {
 		has, lacks           string
 	}{
 		{"no type is guessed", plainGet, ok + "Content-Length: 3\r\n\r\n<p>", Answered, "<p>", "Content-Type"},
+		{"an empty reply keeps its length", plainGet, ok + "Content-Length: 0\r\n\r\n", Answered, "Content-Length: 0", "chunked"},
+		{"so does the largest plain one", plainGet, ok + "Content-Length: 2048\r\n\r\n" + strings.Repeat("x", smallReply), Answered, "Content-Length: 2048", "chunked"},
 		{"hop headers stop", plainGet, ok + "Connection: X-Hop\r\nX-Hop: 1\r\nX-End: 1\r\n\r\n", Answered, "X-End", "X-Hop"},
 		{"ended by a close", plainGet, ok + "\r\nall of it", Answered, "all of it", "Content-Length: 0"},
 		{"early hints", plainGet, "HTTP/1.1 103 Early Hints\r\n\r\n" + ok + "\r\n", Answered, "200 OK", "103"},

@@ -82,7 +82,9 @@ func (q *Request) relayPlain(c *conn) (head Head, relayed bool) {
 	}
 	header, values := q.w.Header(), slices.Clone(reply.values)
 	for i, name := range reply.names {
-		passHeader(header, name, values[i:i+1:i+1], nil)
+		if name != "Content-Length" { // It costs net/http less to work that out.
+			passHeader(header, name, values[i:i+1:i+1], nil)
+		}
 	}
 	forbidGuessedType(header)
 	head = Head{Status: reply.status, At: time.Now(), Unheard: q.r.Context().Err() != nil}
