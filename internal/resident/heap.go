@@ -41,7 +41,7 @@ type spell struct{ began, seen uint64 }
 // ended reports whether to trim now. A collection costs in proportion to the heap that it scans, so a large heap waits for more garbage.
 func (s *spell) ended(allocated, scanned uint64) bool {
 	quiet := allocated-s.seen < quietBytes
-	if s.seen = allocated; !quiet || allocated-s.began < max(leastGarbage, scanned/4) {
+	if s.seen = allocated; !quiet || allocated-s.began < max(leastGarbage, scanned/16) {
 		return false
 	}
 	s.began = allocated

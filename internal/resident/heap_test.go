@@ -16,7 +16,7 @@ func TestTrimsOnceAfterEachSpellOfWork(t *testing.T) {
 		{"busy", 50 * mebibyte, 0, false},
 		{"quiet after work", 1000, 0, true},
 		{"still quiet", 1000, 0, false},
-		{"busy with a large heap", 10 * mebibyte, 100 * mebibyte, false},
+		{"busy with a large heap", 5 * mebibyte, 100 * mebibyte, false},
 		{"quiet, with little to gain for its size", 0, 100 * mebibyte, false},
 		{"busy again", 20 * mebibyte, 100 * mebibyte, false},
 		{"quiet, with much to gain", 0, 100 * mebibyte, true},

@@ -11,7 +11,7 @@ const (
 	// would otherwise run many times a second under load.
 	leastHeadroom = 20 << 20
 	// These are percentages of the live heap, as GOGC is.
-	tight, loose = 25, 100
+	tight, loose = 20, 100
 )
 
 // PaceCollector sets GOGC anew after each collection, for the rest of the process's life.

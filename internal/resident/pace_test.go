@@ -19,13 +19,13 @@ func TestOnlyASteadyHeapGetsGosUsualRoom(t *testing.T) {
 	}{
 		{"before any collection", 0, 0, 100},
 		{"a small heap", 25, 0, 80},
-		{"a large one that grows", 100, 0, 25},
-		{"and grows", 102, 0, 25},
-		{"under load", 101, 0, 50},
-		{"under more load", 102, 0, 100},
+		{"a large one that grows", 100, 0, 20},
+		{"and grows", 102, 0, 20},
+		{"under load", 101, 0, 40},
+		{"under more load", 102, 0, 80},
 		{"and more", 100, 0, 100},
-		{"quiet", 90, 1, 25},
-		{"growing again", 95, 1, 25},
+		{"quiet", 100, 1, 20},
+		{"growing again", 101, 1, 20},
 	} {
 		testkit.Same(t, cycle.what, p.percent(cycle.mebibytes<<20, cycle.forced), cycle.want)
 	}
