@@ -132,7 +132,7 @@ func (c *contender) start(dir string) (end func(), err error) {
 	}
 	end = func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // On this, gunicorn ends its worker too. It may have ended already.
-		_ = cmd.Wait()                         // It was told to end.
+		_ = cmd.Wait()                          // It was told to end.
 	}
 	if err = c.loadFunction(dir); err == nil {
 		_, err = c.load().checkReply()
