@@ -26,7 +26,7 @@ func coldStart(dir string) (results []result, err error) {
 		return nil, err
 	}
 	for _, d := range dialects() {
-		err := d.onPlatform(dir, "cold", func(p *harness.Client) error {
+		err := onPlatform(dir, d.environment, nil, func(p *harness.Client) error {
 			ours, floor, err := d.timeColdStarts(p, dir, tailStarts, func(last string) error { return deleteFunction(p, last) })
 			if err != nil {
 				return err
@@ -47,7 +47,7 @@ func coldStart(dir string) (results []result, err error) {
 // cold-node-0. It calls awaitCalm between cold starts.
 func coldStartOnCluster(p *harness.Client, dir string, awaitCalm func() error) (results []result, err error) {
 	for _, d := range dialects() {
-		if err := d.createEnvironment(p); err != nil {
+		if err := createEnvironment(p, d.environment); err != nil {
 			return nil, err
 		}
 		if err := awaitPool(p, d.environment); err != nil {
@@ -114,10 +114,6 @@ func (d dialect) timeFloor(code string) (time.Duration, error) {
 	defer stop(floor)
 	time.Sleep(lull)
 	return timeHello(url)
-}
-
-func timeColdStart(p *harness.Client, function, url string) (time.Duration, error) {
-	return timeFromPool(p, function, url, settle)
 }
 
 // timeFromPool fails unless the request is served by an instance that was waiting in the pool.

@@ -2,7 +2,6 @@ package main
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -53,26 +52,6 @@ func needModule(name string) error {
 func (d dialect) writeFunction(dir string) (string, error) {
 	path := filepath.Join(dir, d.file)
 	return path, os.WriteFile(path, []byte(d.function), 0o600)
-}
-
-func (d dialect) createEnvironment(p *harness.Client) error {
-	_, err := p.Fission("env", "create", "--name", d.environment, "--image", d.environment)
-	return err
-}
-
-// onPlatform lends a new bundle that has only this environment.
-func (d dialect) onPlatform(dir, name string, measure func(*harness.Client) error) error {
-	b, err := harness.Start(dir, filepath.Join(dir, name+"-"+d.environment))
-	if err != nil {
-		return err
-	}
-	if err = d.createEnvironment(&b.Client); err == nil {
-		err = measure(&b.Client)
-	}
-	if err != nil {
-		err = fmt.Errorf("%s: %w\n%s", d.title, err, b.Output())
-	}
-	return errors.Join(err, b.Stop())
 }
 
 // startFloor returns once the server has answered a health check.

@@ -47,7 +47,7 @@ func footprint(dir string) (results []result, err error) {
 	helpers, helpersErr := helpersOf(p.Process.Pid)
 	beside, besideErr := resident("fetcher", fetcher, atMost(30))
 
-	_, loadErr := callAtFullLoad(url, 2)
+	_, loadErr := usualLoad(url).run(2)
 	time.Sleep(idlePeriod)
 	rested, restedErr := resident("idle bundle after full load", p.Process.Pid, atMost(60))
 	return []result{idle, rested, helpers, beside}, errors.Join(idleErr, helpersErr, besideErr, loadErr, restedErr)

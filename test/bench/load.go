@@ -125,9 +125,3 @@ func ratesInTurn(count, seconds int, loads ...load) ([][]int, error) {
 	}
 	return rates, nil
 }
-
-// callAtFullLoad returns how many requests were answered.
-func callAtFullLoad(url string, seconds int) (int, error) {
-	done, err := usualLoad(url).run(seconds)
-	return done.requests, err
-}

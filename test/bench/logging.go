@@ -95,11 +95,11 @@ func (t *talking) deploy(dir, environment string) error {
 // load runs a round. It lasts until its lines are in the store, so that no work is left to the next.
 func (t *talking) load() error {
 	began := time.Now()
-	calls, err := callAtFullLoad(t.url, 2)
+	done, err := usualLoad(t.url).run(2)
 	if err != nil {
 		return err
 	}
-	t.calls += calls
+	t.calls += done.requests
 	for stored := false; !stored; {
 		last, err := t.lastLines()
 		switch {
@@ -117,7 +117,7 @@ func (t *talking) load() error {
 			stored = stored || number >= t.calls
 		}
 	}
-	t.costs = append(t.costs, time.Since(began)/time.Duration(calls))
+	t.costs = append(t.costs, time.Since(began)/time.Duration(done.requests))
 	metrics, err := get(t.platform.Internal + "/metrics")
 	if err == nil && !strings.Contains(metrics, "\nfission_log_lines_dropped_total 0\n") {
 		err = errors.New("lines were dropped")

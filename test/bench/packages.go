@@ -7,9 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -66,19 +63,10 @@ func (p platform) roundTrip(name string, size int64) (cli, bundle float64, err e
 	if _, err := timeHello(p.Router + "/" + name); err != nil {
 		return 0, 0, err
 	}
-	bundle, err = peakOfRunning(p.Process.Pid)
+	bundle, err = memoryOf(p.Process.Pid, "VmHWM")
 	return cli, bundle, errors.Join(err, os.Remove(path))
 }
 
 func peakOfEnded(cmd *exec.Cmd) float64 {
 	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-}
-
-func peakOfRunning(pid int) (float64, error) {
-	status, err := os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), "status"))
-	if err != nil {
-		return 0, err
-	}
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	return kibibytes / 1024, err
 }

@@ -18,7 +18,7 @@ const libraries, filesPerLibrary, bytesPerFile = 100, 50, 10_000
 // packageStart compares cold starts of a large package that has run before with those of its function alone.
 func packageStart(dir string) (results []result, err error) {
 	for _, d := range dialects() {
-		err := d.onPlatform(dir, "package", func(p *harness.Client) error {
+		err := onPlatform(dir, d.environment, nil, func(p *harness.Client) error {
 			compared, err := d.comparePackages(p, filepath.Join(dir, "package-source-"+d.environment))
 			results = append(results, compared)
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -27,7 +28,7 @@ func startPlatform(dir, name, function string, flags ...string) (platform, error
 	if p.Bundle, err = harness.Start(dir, filepath.Join(dir, name), flags...); err != nil {
 		return p, err
 	}
-	if _, err := p.Fission("env", "create", "--name", "node", "--image", "node"); err != nil {
+	if err := createEnvironment(&p.Client, "node"); err != nil {
 		return p, errors.Join(err, p.Stop())
 	}
 	return p, nil
@@ -35,10 +36,30 @@ func startPlatform(dir, name, function string, flags ...string) (platform, error
 
 // deploy creates a function, and returns its URL.
 func (p platform) deploy(name string, flags ...string) (string, error) {
-	return deploy(&p.Client, name, p.code, flags...)
+	_, err := p.Fission(append([]string{"fn", "create", "--name", name, "--env", "node", "--code", p.code, "--url", "/" + name}, flags...)...)
+	return p.Router + "/" + name, err
 }
 
-func deploy(to *harness.Client, name, code string, flags ...string) (string, error) {
-	_, err := to.Fission(append([]string{"fn", "create", "--name", name, "--env", "node", "--code", code, "--url", "/" + name}, flags...)...)
-	return to.Router + "/" + name, err
+// onPlatform lends a new bundle that has one environment, named after its image.
+func onPlatform(dir, image string, environmentFlags []string, measure func(*harness.Client) error) error {
+	own, err := os.MkdirTemp(dir, image)
+	if err != nil {
+		return err
+	}
+	b, err := harness.Start(dir, filepath.Join(own, "data"))
+	if err != nil {
+		return err
+	}
+	if err = createEnvironment(&b.Client, image, environmentFlags...); err == nil {
+		err = measure(&b.Client)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", image, err, b.Output())
+	}
+	return errors.Join(err, b.Stop())
+}
+
+func createEnvironment(p *harness.Client, image string, flags ...string) error {
+	_, err := p.Fission(append([]string{"env", "create", "--name", image, "--image", image}, flags...)...)
+	return err
 }

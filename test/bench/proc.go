@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -62,4 +63,17 @@ func processorTimeOver(period time.Duration, pid int) (time.Duration, error) {
 	time.Sleep(period)
 	after, err := processorTime(pid)
 	return after - before, err
+}
+
+// processorTime is what a process has used in user and kernel mode, without its children.
+func processorTime(pid int) (time.Duration, error) {
+	const tick = 10 * time.Millisecond // Linux reports in these, whatever its own clock.
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	var user, kernel time.Duration
+	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &kernel)
+	return (user + kernel) * tick, err
 }

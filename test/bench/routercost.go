@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 )
 
@@ -65,7 +62,6 @@ func routerCost(dir string) (results []result, err error) {
 
 // load runs one round.
 func (p *proxy) load() error {
-	const seconds = 2
 	if _, err := timeHello(p.url); err != nil {
 		return err
 	}
@@ -73,24 +69,11 @@ func (p *proxy) load() error {
 	if err != nil {
 		return err
 	}
-	requests, err := callAtFullLoad(p.url, seconds)
+	done, err := usualLoad(p.url).run(2)
 	if err != nil {
 		return err
 	}
 	after, err := processorTime(p.pid)
-	p.costs, p.rates = append(p.costs, (after-before)/time.Duration(requests)), append(p.rates, requests/seconds)
+	p.costs, p.rates = append(p.costs, (after-before)/time.Duration(done.requests)), append(p.rates, done.rate())
 	return err
-}
-
-// processorTime is what a process has used in user and kernel mode, without its children.
-func processorTime(pid int) (time.Duration, error) {
-	const tick = 10 * time.Millisecond // Linux reports in these, whatever its own clock.
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
-	}
-	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	var user, kernel time.Duration
-	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &kernel)
-	return (user + kernel) * tick, err
 }

@@ -28,7 +28,7 @@ func sandboxCost(dir string) (results []result, err error) {
 			if err != nil {
 				return nil, err
 			}
-			took, err := timeColdStart(&p.Client, name, url)
+			took, err := timeFromPool(&p.Client, name, url, settle)
 			if err != nil {
 				return nil, err
 			}

@@ -72,7 +72,7 @@ func emptyPool(dir string) ([]result, error) {
 		{"Python that is not forked", python, []string{"--runtime-env", "PYTHONHASHSEED=random"}},
 	} {
 		ours, floor := make([]time.Duration, emptyPoolStarts), make([]time.Duration, emptyPoolStarts)
-		err := m.onPlatform(dir, emptyPoolStarts, append(m.flags, "--poolsize", "0"), func(p *harness.Client) (err error) {
+		err := m.withFunctions(dir, emptyPoolStarts, append(m.flags, "--poolsize", "0"), func(p *harness.Client) (err error) {
 			for n := 0; n < emptyPoolStarts && err == nil; n++ {
 				time.Sleep(settle)
 				if floor[n], err = m.timeBare(1); err == nil {
@@ -98,7 +98,7 @@ func coldCrowd(dir string) ([]result, error) {
 	}
 	ours, floor := make([]time.Duration, crowdRounds), make([]time.Duration, crowdRounds)
 	for round := range crowdRounds {
-		err := python.onPlatform(dir, crowd, nil, func(p *harness.Client) (err error) {
+		err := python.withFunctions(dir, crowd, nil, func(p *harness.Client) (err error) {
 			if err = awaitFullPool(p); err == nil {
 				floor[round], err = python.timeBare(crowd)
 			}
@@ -115,19 +115,17 @@ func coldCrowd(dir string) ([]result, error) {
 	return []result{ratio(fmt.Sprintf("%d cold Python functions, over %[1]d bare starts", crowd), ours, floor, atMost(1.0/3), "")}, nil
 }
 
-// onPlatform starts a platform with one environment, and so many functions. Each answers with its own name.
-func (i interpreter) onPlatform(dir string, functions int, environmentFlags []string, measure func(*harness.Client) error) (err error) {
-	if dir, err = os.MkdirTemp(dir, i.image); err != nil {
-		return err
-	}
-	b, err := harness.Start(filepath.Dir(dir), filepath.Join(dir, "data"))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, b.Stop()) }()
-	if _, err := b.Fission(append([]string{"env", "create", "--name", i.image, "--image", i.image}, environmentFlags...)...); err != nil {
-		return err
-	}
+// withFunctions is onPlatform with so many numbered functions. Each answers with its own name.
+func (i interpreter) withFunctions(dir string, functions int, environmentFlags []string, measure func(*harness.Client) error) error {
+	return onPlatform(dir, i.image, environmentFlags, func(p *harness.Client) error {
+		if err := i.createFunctions(p, dir, functions); err != nil {
+			return err
+		}
+		return measure(p)
+	})
+}
+
+func (i interpreter) createFunctions(p *harness.Client, dir string, functions int) error {
 	var creators errgroup.Group
 	creators.SetLimit(4)
 	for n := range functions {
@@ -137,14 +135,11 @@ func (i interpreter) onPlatform(dir string, functions int, environmentFlags []st
 			if err := os.WriteFile(code, fmt.Appendf(nil, i.function, name), 0o600); err != nil {
 				return err
 			}
-			_, err := b.Fission("fn", "create", "--name", name, "--env", i.image, "--code", code, "--url", "/"+name)
+			_, err := p.Fission("fn", "create", "--name", name, "--env", i.image, "--code", code, "--url", "/"+name)
 			return err
 		})
 	}
-	if err := creators.Wait(); err != nil {
-		return err
-	}
-	return measure(&b.Client)
+	return creators.Wait()
 }
 
 func numbered(n int) string { return fmt.Sprint("function-", n) }
