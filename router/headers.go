@@ -58,13 +58,12 @@ func (r *Router) addForwarding(request *proxy.Request, from *http.Request) {
 	if r.trusts(address) {
 		told = from.Header
 	}
-	add := func(name string, own ...string) {
+	add := func(name, own string) {
 		if values := told[name]; len(values) > 0 {
-			if value := strings.Join(values, ", "); value != "" {
-				request.AddHeader(name, value)
-			}
-		} else if len(own) > 0 && own[0] != "" {
-			request.AddHeader(name, own...)
+			own = strings.Join(values, ", ")
+		}
+		if own != "" {
+			request.AddHeader(name, own)
 		}
 	}
 	if earlier := told["X-Forwarded-For"]; earlier != nil {
@@ -78,19 +77,20 @@ func (r *Router) addForwarding(request *proxy.Request, from *http.Request) {
 		add("X-Forwarded-Proto", "http")
 	}
 	if told["X-Forwarded-Host"] != nil || told["Forwarded"] != nil {
-		add("X-Forwarded-Host")
-		add("Forwarded")
+		add("X-Forwarded-Host", "")
+		add("Forwarded", "")
 	} else {
 		add("X-Forwarded-Host", from.Host)
-		add("Forwarded", "host=", from.Host, ";")
+		request.AddHeader("Forwarded", "host=", from.Host, ";")
 	}
 }
 
 func (r *Router) trusts(peer string) bool {
-	return slices.ContainsFunc(r.config.TrustedProxies, func(proxies netip.Prefix) bool {
-		address, _ := netip.ParseAddr(peer) // No prefix contains an invalid one.
-		return proxies.Contains(address.Unmap())
-	})
+	if len(r.config.TrustedProxies) == 0 {
+		return false
+	}
+	address, _ := netip.ParseAddr(peer) // No prefix contains an invalid one.
+	return slices.ContainsFunc(r.config.TrustedProxies, func(proxies netip.Prefix) bool { return proxies.Contains(address.Unmap()) })
 }
 
 // setByRouter reports whether a header of the caller's must give way to the router's.

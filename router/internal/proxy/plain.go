@@ -13,7 +13,7 @@ import (
 )
 
 // plainReply is the usual reply: small, whole, of a stated length, and on a connection that stays
-// open. Reading one takes a third of the time of http.ReadResponse.
+// open. Reading one needs no map, where http.ReadResponse builds one.
 type plainReply struct {
 	status int
 	// names and values are the header's lines.
@@ -26,7 +26,7 @@ type plainReply struct {
 func (p *plainReply) parse(data []byte) bool {
 	const statusLine = "HTTP/1.1 200 "
 	head, body, whole := bytes.Cut(data, []byte("\r\n\r\n"))
-	if !whole || len(body) > smallReply || len(head) < len(statusLine) {
+	if !whole || len(body) > smallReply {
 		return false
 	}
 	first, lines := cutLine(string(head))
