@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"example.com/fission-bundle/apiserver"
+	"example.com/fission-bundle/internal/roles/apiserver"
 )
 
 func (b *bundle) wireAPIServer(context.Context) (err error) {

@@ -3,7 +3,7 @@ package bundle
 import (
 	"context"
 
-	"example.com/fission-bundle/buildermgr"
+	"example.com/fission-bundle/internal/roles/buildermgr"
 )
 
 func (b *bundle) wireBuilderManager(ctx context.Context) (err error) {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strconv"
 
-	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/roles/fetcher"
 	"example.com/fission-bundle/internal/sidecar"
 )
 

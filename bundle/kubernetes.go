@@ -10,13 +10,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/fission-bundle/buildermgr"
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/election"
 	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/roles/buildermgr"
+	"example.com/fission-bundle/internal/roles/poolmgr"
 	"example.com/fission-bundle/internal/runner/pod"
 	"example.com/fission-bundle/internal/store/crd"
-	"example.com/fission-bundle/poolmgr"
 )
 
 const (

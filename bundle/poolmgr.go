@@ -6,7 +6,7 @@ import (
 	"example.com/fission-bundle/internal/functionapi"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/remote"
-	"example.com/fission-bundle/poolmgr"
+	"example.com/fission-bundle/internal/roles/poolmgr"
 )
 
 func (b *bundle) wirePoolManager(ctx context.Context) error {

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"example.com/fission-bundle/fetcher"
 	"example.com/fission-bundle/internal/capture"
+	"example.com/fission-bundle/internal/roles/fetcher"
+	"example.com/fission-bundle/internal/roles/poolmgr"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/sandbox"
-	"example.com/fission-bundle/poolmgr"
 )
 
 // runProcesses makes a pool manager the only one, with instances on this machine.

@@ -8,8 +8,8 @@ import (
 	"example.com/fission-bundle/internal/functionapi"
 	"example.com/fission-bundle/internal/ingress"
 	"example.com/fission-bundle/internal/remote"
+	"example.com/fission-bundle/internal/roles/router"
 	"example.com/fission-bundle/internal/wire"
-	"example.com/fission-bundle/router"
 )
 
 func (b *bundle) wireRouterListener(context.Context) error {

@@ -14,8 +14,8 @@ import (
 	"example.com/fission-bundle/internal/depot/origin"
 	"example.com/fission-bundle/internal/depot/shelf"
 	"example.com/fission-bundle/internal/remote"
+	"example.com/fission-bundle/internal/roles/storage"
 	"example.com/fission-bundle/internal/store/rest"
-	"example.com/fission-bundle/storage"
 )
 
 // Archives are the settings of the storage role.

@@ -8,9 +8,9 @@ import (
 	"example.com/fission-bundle/internal/delivery"
 	"example.com/fission-bundle/internal/depth"
 	"example.com/fission-bundle/internal/dispatcher"
-	"example.com/fission-bundle/triggers/kubewatcher"
-	"example.com/fission-bundle/triggers/mqt"
-	"example.com/fission-bundle/triggers/timer"
+	"example.com/fission-bundle/internal/roles/triggers/kubewatcher"
+	"example.com/fission-bundle/internal/roles/triggers/mqt"
+	"example.com/fission-bundle/internal/roles/triggers/timer"
 )
 
 func (c *Config) runsTriggers() bool {

@@ -13,7 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/fission-bundle/fetcher"
+	"example.com/fission-bundle/internal/roles/fetcher"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/runner/process"
 	"example.com/fission-bundle/internal/sandbox"

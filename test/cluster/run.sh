@@ -55,8 +55,8 @@ fission_crds() { kubectl get customresourcedefinitions --output name | sed -n '/
 run_tests() {
   local packages race=() scripts=TestScriptsOnACluster
   command -v "$(go env CC)" >/dev/null && race=(-race)
-  mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal ./router | xargs -rn1 dirname | sort -u)
-  ((${#packages[@]})) || die "no test in client, internal or router has the build tag cluster"
+  mapfile -t packages < <(grep -rlx --include='*_test.go' '//go:build cluster' ./client ./internal | xargs -rn1 dirname | sort -u)
+  ((${#packages[@]})) || die "no test in client or internal has the build tag cluster"
   go_test "${race[@]}" "${packages[@]}"
   go_test ./test/cluster
   grep -rq "^func $scripts(" test/e2e || die "test/e2e has no $scripts"

@@ -3,7 +3,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
-const dashboard = ['apiserver/internal/dashboard/web/*.js'];
+const dashboard = ['internal/roles/apiserver/internal/dashboard/web/*.js'];
 
 export default [
   { ignores: ['.tools/', 'bin/'] },
