@@ -79,7 +79,7 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
 	}
-	return slices.Concat(all, storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
+	return slices.Concat(all, limitFlags(), storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
 }
 
 func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
@@ -112,6 +112,9 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 		return config, fmt.Errorf("unexpected argument %q; functions are managed with the fission command, and roles are flags", command.Args().First())
 	}
 	var err error
+	if config.Limits, err = limitsFrom(command); err != nil {
+		return config, err
+	}
 	if config.Archives, err = archivesFrom(command, getenv); err != nil {
 		return config, err
 	}

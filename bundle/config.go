@@ -70,6 +70,8 @@ type Config struct {
 	// FetcherSettings is what the pool manager tells a fetcher, in its pod's spec.
 	FetcherSettings string
 
+	// Limits bounds what callers may send.
+	Limits Limits
 	// Archives says where and how the storage role keeps them.
 	Archives Archives
 	// Queues says where topics and asynchronous calls are kept, and bounds them.

@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"example.com/fission-bundle/apiserver"
 	"example.com/fission-bundle/client"
+	"example.com/fission-bundle/internal/roles/apiserver"
 	"example.com/fission-bundle/internal/store/sqlite"
 	"example.com/fission-bundle/internal/testkit"
 )
