@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 
 	"example.com/fission-bundle/internal/async"
+	"example.com/fission-bundle/internal/backup"
 	"example.com/fission-bundle/internal/broker"
 	"example.com/fission-bundle/internal/broker/embedded"
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/topics"
 )
@@ -50,6 +52,7 @@ func (b *bundle) wireBroker(context.Context) error {
 func (b *bundle) brokerAddress() (broker.Address, error) {
 	switch {
 	case b.Queues.NATS != nil:
+		b.offerToBackup(backup.QueuesPath, backup.Omit("topics, queued calls, dead letters and the positions of watches, which your NATS server has"))
 		return b.Queues.NATS.address()
 	case b.runs(Storage):
 		return b.embedBroker()
@@ -75,5 +78,8 @@ func (b *bundle) embedBroker() (broker.Address, error) {
 		return server.Run(ctx)
 	})
 	b.internal.Get(broker.TunnelPath, httpapi.Handle(b.Log, broker.Tunnel(server.Dial)))
+	b.offerToBackup(backup.QueuesPath, backup.NewPart(b.dir, "queues", func(ctx context.Context, to datadir.Dir) error {
+		return server.CopyTo(ctx, to.Queues())
+	}).Serve)
 	return broker.Through("the built-in message broker", server.Dial), nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/fission-bundle/internal/backup"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/logs/logdb"
@@ -77,6 +78,7 @@ func (b *bundle) wireLogs(context.Context) error {
 	b.atExit(unlock)
 	store := logs.NewStore(logs.Config{DB: db, Limits: limits, Stopping: b.stopping, Metrics: b.metrics, Log: b.Log})
 	logs.Mount(b.internal, store, b.Log)
+	b.offerToBackup(backup.LogsPath, b.logsForBackup(db))
 	b.addInstant("log store", func(ctx context.Context) error {
 		defer unlock() // A successor may start while slow transfers are still given time.
 		return store.Run(ctx)

@@ -28,6 +28,8 @@ type Server struct {
 	running atomic.Pointer[server.Server]
 	// settled is closed once the first start has succeeded or failed.
 	settled chan struct{}
+	// pause is held for writing while clients must not be heard.
+	pause sync.RWMutex
 }
 
 // New returns a server that keeps its streams in a directory, which the caller has locked.
@@ -91,5 +93,9 @@ func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
 	if running == nil || !running.Running() {
 		return nil, errors.New("the broker has stopped")
 	}
-	return running.InProcessConn()
+	conn, err := running.InProcessConn()
+	if err != nil {
+		return nil, err
+	}
+	return pausable{conn, &s.pause}, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-var errBusy = errors.New("the archive is being uploaded or read")
+var errBusy = errors.New("the archive is being uploaded, read or backed up")
 
 // ledger knows which archives are being used, and since when the others have not been. It is in
 // memory only: after a restart every grace period starts afresh, which errs on the side of keeping.
@@ -18,6 +18,8 @@ type ledger struct {
 	holds     map[string]int
 	removing  map[string]bool
 	idleSince map[string]time.Time
+	// backups counts those that are being taken. Each holds every archive.
+	backups int
 }
 
 func newLedger() *ledger {
@@ -45,6 +47,24 @@ func (l *ledger) hold(id string) (release func()) {
 	}
 }
 
+// holdAll is hold for every archive, those yet to come included.
+func (l *ledger) holdAll() (release func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.backups++
+	for len(l.removing) > 0 {
+		l.removed.Wait()
+	}
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.backups--
+	}
+}
+
+// KeepAll puts off every removal of an archive until the release.
+func (s *Storage) KeepAll() (release func()) { return s.ledger.holdAll() }
+
 // touch starts the grace periods of archives afresh.
 func (l *ledger) touch(ids ...string) {
 	l.mu.Lock()
@@ -66,7 +86,7 @@ func (l *ledger) touchAllBut(idle map[string]bool) {
 func (l *ledger) removeIfIdle(id string, now time.Time, grace time.Duration, remove func() error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.holds[id] > 0 || l.removing[id] {
+	if l.holds[id] > 0 || l.removing[id] || l.backups > 0 {
 		return errBusy
 	}
 	if _, known := l.idleSince[id]; !known {

@@ -101,6 +101,8 @@ type DB struct {
 	pool       *sql.DB
 	statements map[string]*sql.Stmt
 	corrupt    bool
+	// copying is the copy that is being made, if one is.
+	copying *driver.Backup
 }
 
 // New does not touch the file yet.
@@ -211,6 +213,7 @@ func (db *DB) disconnect() error {
 	if db.pool == nil {
 		return nil
 	}
+	_ = db.endCopy() // It cannot outlive the connection. CopyTo finds it gone.
 	pool := db.pool
 	db.pool, db.statements = nil, nil
 	return pool.Close()

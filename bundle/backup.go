@@ -1,0 +1,58 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/fission-bundle/internal/backup"
+	"example.com/fission-bundle/internal/datadir"
+	"example.com/fission-bundle/internal/depot/shelf"
+	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/logs/logdb"
+	logsqlite "example.com/fission-bundle/internal/logs/logdb/sqlite"
+	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/store/sqlite"
+)
+
+// backupHandler is the apiserver's handler at [backup.Path].
+func (b *bundle) backupHandler() httpapi.Func {
+	if b.cluster != nil {
+		return func(http.ResponseWriter, *http.Request) error {
+			return store.Errorf(http.StatusNotImplemented, metav1.StatusReasonMethodNotAllowed,
+				"on Kubernetes the cluster has the resources, so back up with its tools: save the fission.io resources with their secrets "+
+					"and config maps, and the Secret fission-credentials, and then snapshot the storage role's volume; docs/data.md has the steps")
+		}
+	}
+	platform := &backup.Platform{
+		Storage: b.archives.Listener, Shelf: path.Join(datadir.Dir("").Archives(), shelf.Folder),
+		Resources: backup.NewPart(b.dir, "resources", func(ctx context.Context, to datadir.Dir) error {
+			return errors.Join(b.dir.CopyIdentity(to), sqlite.Copy(ctx, b.dir.Database(), to.Database()))
+		}),
+	}
+	if b.TokenFile != "" {
+		platform.Omitted = append(platform.Omitted, "the roles' token, which --token-file has")
+	}
+	if b.AdminTokenFile != "" {
+		platform.Omitted = append(platform.Omitted, "the administrator's token, which --admin-token-file has")
+	}
+	return platform.Serve
+}
+
+// offerToBackup lets the apiserver have one of the storage role's parts.
+func (b *bundle) offerToBackup(route string, handler httpapi.Func) {
+	if b.cluster == nil && b.runs(Storage) {
+		b.internal.Get(route, httpapi.Handle(b.Log, handler))
+	}
+}
+
+func (b *bundle) logsForBackup(db logdb.DB) httpapi.Func {
+	file, local := db.(*logsqlite.DB)
+	if !local {
+		return backup.Omit("functions' logs, which InfluxDB has")
+	}
+	return backup.NewPart(b.dir, "logs", func(ctx context.Context, to datadir.Dir) error { return file.CopyTo(ctx, to.Logs()) }).Serve
+}
