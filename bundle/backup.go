@@ -3,9 +3,11 @@ package bundle
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"path"
 
+	"github.com/go-chi/chi/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/backup"
@@ -18,7 +20,11 @@ import (
 	"example.com/fission-bundle/internal/store/sqlite"
 )
 
-// backupHandler is the apiserver's handler at [backup.Path].
+// mountBackup adds the apiserver's route. A backup has the administrator's token, so no other opens it.
+func (b *bundle) mountBackup(api chi.Router, log *slog.Logger) {
+	api.With(httpapi.RequireToken(log, b.adminToken)).Get(backup.Path, httpapi.Handle(log, b.backupHandler()))
+}
+
 func (b *bundle) backupHandler() httpapi.Func {
 	if b.cluster != nil {
 		return func(http.ResponseWriter, *http.Request) error {
