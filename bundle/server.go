@@ -5,23 +5,27 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"time"
+
+	"example.com/fission-bundle/internal/intake"
 )
 
 // serve lets the requests in flight finish when it closes, for as long as the bundle's patience lasts.
 func (b *bundle) serve(ctx context.Context, name string, listener *net.TCPListener, handler http.Handler, early <-chan struct{}) error {
+	limits, err := b.Limits.forListener(name)
+	if err != nil {
+		return err
+	}
+	limits.Patience, limits.Log = b.patience, b.Log.With("listener", name)
 	// Shutdown does not know of upgraded connections. They end with this context.
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
 	server := &http.Server{
-		Handler:           b.turningAway(handler),
-		BaseContext:       func(net.Listener) context.Context { return requests },
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       2 * time.Minute, // Longer than load balancers keep theirs.
-		ErrorLog:          slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
+		Handler:     b.turningAway(handler),
+		BaseContext: func(net.Listener) context.Context { return requests },
+		ErrorLog:    slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- serveLingering(b.patience, server, listener) }()
+	go func() { failed <- intake.Serve(server, listener, limits) }()
 	select {
 	case err := <-failed:
 		return err

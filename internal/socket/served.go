@@ -24,6 +24,8 @@ type Served struct {
 	// One timer serves all the requests that come before it fires.
 	timer   *time.Timer
 	pending atomic.Bool
+	// stall runs while a write waits for room.
+	stall *time.Timer
 }
 
 // NewServed takes over a connection. Its Context must be the server's ConnContext.
@@ -32,6 +34,25 @@ func NewServed(duplex Duplex) *Served {
 	s.timer = time.AfterFunc(time.Hour, s.watch)
 	s.timer.Stop()
 	return s
+}
+
+// OnStall has giveUp called when a write has made no progress for that long. A write that need not wait
+// touches no timer. Call it before any write.
+func (s *Served) OnStall(patience time.Duration, giveUp func()) {
+	s.stall = time.AfterFunc(time.Hour, giveUp)
+	s.stall.Stop()
+	waiting := false
+	s.out.step = func(fd uintptr) bool {
+		before := s.out.done
+		ended := s.out.send(fd)
+		if ended && waiting {
+			s.stall.Stop()
+		} else if !ended && (!waiting || s.out.done > before) {
+			s.stall.Reset(patience)
+		}
+		waiting = !ended
+		return ended
+	}
 }
 
 // Context returns one that ends when the caller leaves during a request. Call it before any read.
@@ -82,5 +103,9 @@ func (s *Served) watch() {
 // Close also ends the context.
 func (s *Served) Close() error {
 	s.hangUp()
-	return s.Conn.Close()
+	err := s.Conn.Close()
+	if s.stall != nil {
+		s.stall.Stop()
+	}
+	return err
 }

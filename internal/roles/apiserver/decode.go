@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,14 +23,12 @@ const (
 	// maxNativeBodySize has room for 1 MiB of text in which every character is escaped.
 	maxNativeBodySize = 8 << 20
 	// maxDrained is how much of a body that is too large is read, so that its sender gets to see the reply.
-	maxDrained  = 64 << 20
-	bodyTimeout = time.Minute
+	maxDrained = 64 << 20
 )
 
 // decodeBody fills in object from the request. A field that is not known draws a Warning header.
 func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object types.Object) error {
 	defer r.Body.Close()
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every real connection allows it.
 	limit := maxBodySize
 	if kind.Native() {
 		limit = maxNativeBodySize
@@ -57,7 +54,7 @@ func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object 
 }
 
 func tooLarge(object types.Object, limit int) error {
-	message := fmt.Sprintf("the body is larger than %d MiB", limit>>20)
+	message := fmt.Sprintf("the body is larger than %d MiB, a fixed limit; keep large data in an archive", limit>>20)
 	if _, isPackage := object.(*types.Package); isPackage {
 		message += fmt.Sprintf("; spec.deployment.literal and spec.source.literal can hold %d bytes each", types.MaxLiteralSize)
 	}

@@ -3,15 +3,11 @@ package apiserver
 import (
 	"encoding/json"
 	"net/http"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/wire"
 )
-
-// watcherPatience is how long a client may leave an event unread.
-const watcherPatience = time.Minute
 
 // watch streams events, one JSON object a line, until either side ends it.
 func (c collection[T]) watch(w http.ResponseWriter, r *http.Request, options metav1.ListOptions) error {
@@ -31,7 +27,6 @@ func (c collection[T]) watch(w http.ResponseWriter, r *http.Request, options met
 			if !open {
 				return nil
 			}
-			_ = stream.SetWriteDeadline(time.Now().Add(watcherPatience)) // Every real connection allows it.
 			object, err := json.Marshal(event.Object)
 			if err != nil || lines.Encode(wire.Event{Type: event.Type, Object: object}) != nil {
 				return nil

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -17,9 +16,6 @@ import (
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
-
-// bodyPatience is how long the body of a call that is to be queued may take to arrive.
-const bodyPatience = time.Minute
 
 // asksForQueue lets no caller make a route's calls synchronous.
 func (c *call) asksForQueue() (bool, error) {
@@ -69,7 +65,6 @@ func (r *Router) enqueue(c *call, fn *types.Function, ref *types.FunctionReferen
 func (c *call) readQueuedBody() (body []byte, read bool) {
 	var err error
 	if c.r.ContentLength != 0 && c.r.ContentLength <= async.MaxBody {
-		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(bodyPatience)) // net/http clears it at the body's end.
 		body, err = io.ReadAll(io.LimitReader(c.r.Body, async.MaxBody+1))
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/fission-bundle/internal/intake"
 	"example.com/fission-bundle/internal/roles/router/internal/proxy"
 	"example.com/fission-bundle/internal/roles/router/internal/slots"
 	"example.com/fission-bundle/internal/traffic"
@@ -40,11 +41,14 @@ func (r *Router) invoke(c *call, namespace string, ref *types.FunctionReference)
 		r.enqueue(c, fn, ref)
 		return
 	}
+	if fn.Spec.Streaming != nil {
+		intake.AllowPauses(c.r.Context())
+	}
 	r.enterRollout(c, ref, target)
 	request := r.outbound(c, fn)
 	defer request.Release()
 	if err := request.Seal(); err != nil {
-		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request's body did not arrive: "+err.Error())
+		report(c, fn, proxy.Result{Outcome: proxy.Abandoned})
 		return
 	}
 
@@ -134,7 +138,10 @@ func report(c *call, fn *types.Function, result proxy.Result) {
 		c.fail(http.StatusGatewayTimeout, "timeout", "function_timeout", fmt.Sprintf(
 			"function %q did not answer within %v; make it faster, or raise its --fntimeout; see: %s", fn.Name, fn.Spec.Timeout(), logsCommand(fn)))
 	case result.Outcome == proxy.Abandoned:
-		c.fail(http.StatusBadRequest, "router", "client_disconnect", "the request was cut off, or its body stalled or was malformed")
+		c.fail(http.StatusBadRequest, "router", "client_disconnect", fmt.Sprintf(
+			"the request was cut off, or its body was malformed, or paused for %v, the function's --fntimeout", fn.Spec.Timeout()))
+	case errors.Is(result.Err, proxy.ErrHugeHead):
+		c.fail(http.StatusBadGateway, "function", "function_error", fmt.Sprintf("function %q failed: %v; have it send the data in the body", fn.Name, result.Err))
 	case result.Outcome == proxy.Unreached:
 		c.fail(http.StatusBadGateway, "function", "connection_refused", fmt.Sprintf(
 			"instances of function %q keep ending before they take a request; see: %s", fn.Name, logsCommand(fn)))

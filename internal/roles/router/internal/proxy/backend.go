@@ -115,13 +115,14 @@ type conn struct {
 	plain  plainReply
 }
 
-var errHugeHead = errors.New("its reply has more than 1 MiB of headers")
+// ErrHugeHead is the error of a reply whose head passes maxHeadSize.
+var ErrHugeHead = errors.New("its reply has more than 1 MiB of headers, a fixed limit")
 
 const maxHeadSize = 1 << 20
 
 func (c *conn) read(p []byte) (int, error) {
 	if c.headRoom == 0 {
-		return 0, errHugeHead
+		return 0, ErrHugeHead
 	}
 	if c.broken != nil {
 		return 0, c.broken

@@ -161,6 +161,8 @@ func (x *exchange) readHead() (*http.Response, error) {
 	for {
 		reply, err := http.ReadResponse(x.conn.in, x.r)
 		switch {
+		case err != nil && x.conn.headRoom == 0: // The parser may blame the line that was cut short.
+			return nil, ErrHugeHead
 		case err != nil:
 			return nil, err
 		case reply.StatusCode < http.StatusContinue:

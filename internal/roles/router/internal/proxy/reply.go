@@ -4,15 +4,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 )
 
-const (
-	// smallReply fits in net/http's buffers with its head, so that writing it cannot block.
-	smallReply = 2 << 10
-	// callerPatience is how long a caller may leave its reply unread.
-	callerPatience = time.Minute
-)
+// smallReply fits in net/http's buffers with its head, so that writing it cannot block.
+const smallReply = 2 << 10
 
 // relayReply reports whether the connection is fit for another request.
 func (x *exchange) relayReply() (reusable bool, err error) {
@@ -88,7 +83,6 @@ func (x *exchange) streamBody(reply *http.Response) error {
 		if sendErr != nil {
 			return
 		}
-		_ = caller.SetWriteDeadline(time.Now().Add(callerPatience)) // net/http clears it after the reply.
 		if _, sendErr = x.w.Write(piece); sendErr == nil && more {
 			sendErr = caller.Flush()
 		}

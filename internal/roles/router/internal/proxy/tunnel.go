@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"time"
 )
 
 // tunnel joins the caller's connection to the instance's after an upgrade, until either side ends.
@@ -24,10 +23,10 @@ func (x *exchange) tunnel(reply *http.Response) error {
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		_ = x.pump(x.conn, buffered, func() {}) // However it ends, the caller has no more to say.
+		_ = x.pump(x.conn, buffered) // However it ends, the caller has no more to say.
 		x.clock.abandon()
 	}()
-	err = x.pump(caller, x.conn.in, func() { _ = caller.SetWriteDeadline(time.Now().Add(callerPatience)) })
+	err = x.pump(caller, x.conn.in)
 	caller.Close()
 	x.conn.Close()
 	<-sent
@@ -38,12 +37,11 @@ func (x *exchange) tunnel(reply *http.Response) error {
 }
 
 // pump copies until a read fails, which it reports, or a write does.
-func (x *exchange) pump(to io.Writer, from io.Reader, beforeWrite func()) error {
+func (x *exchange) pump(to io.Writer, from io.Reader) error {
 	buffer := make([]byte, 8<<10) // Not from the pool: sockets are many, long-lived and mostly quiet.
 	for {
 		n, err := from.Read(buffer)
 		if n > 0 {
-			beforeWrite()
 			if _, err := to.Write(buffer[:n]); err != nil {
 				return nil
 			}
