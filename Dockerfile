@@ -11,7 +11,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /fission-bundle .
+# What tools/stamp.sh prints. Without it, the version is "devel".
+ARG STAMP
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w -X example.com/fission-bundle/internal/version.stamp=$STAMP" -o /fission-bundle .
 
 # Python with the libraries that functions written for Fission's stock image take for granted.
 FROM $PYTHON_BASE AS python-libraries

@@ -41,7 +41,7 @@ func newCommand() *cli.Command {
 		Name:            "fission-bundle",
 		Usage:           "serve functions; with no flags, a whole platform on this machine",
 		UsageText:       "fission-bundle [--apiserver] [--router] [--poolmgr] [--buildermgr] [--storage] [--timer] [--mqt] [--kubewatcher] [options]",
-		Version:         version.String(),
+		Version:         version.Full(),
 		Flags:           flags(os.Getenv),
 		HideHelpCommand: true,
 		Action:          run,

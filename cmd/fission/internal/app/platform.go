@@ -34,7 +34,7 @@ func versionCommand() command.Command {
 }
 
 func printVersions(ctx context.Context, call *command.Call) error {
-	fmt.Fprintln(call.Out, "client:", version.String())
+	fmt.Fprintln(call.Out, "client:", version.Full())
 	if call.Flags.Bool("client-only") {
 		return nil
 	}
