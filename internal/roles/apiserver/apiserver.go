@@ -19,6 +19,7 @@ import (
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/roles/apiserver/internal/apidocs"
 	"example.com/fission-bundle/internal/roles/apiserver/internal/dashboard"
 	"example.com/fission-bundle/internal/store"
 	"example.com/fission-bundle/internal/wire"
@@ -75,6 +76,7 @@ func New(config Config) http.Handler {
 	guarded.Handle(wire.InvokePath+"/*", s.Invoke) // Its query is the function's.
 	api := guarded.With(s.checkQuery)
 	api.Get("/", s.handle(s.info))
+	api.Get(apidocs.Path, apidocs.Serve)
 	api.Get("/v2/checks", s.handle(s.checks))
 	api.Get("/v2/instances", s.handle(s.instances))
 	api.Get(wire.TrafficPath, s.handle(s.traffic))
