@@ -112,7 +112,7 @@ func TestAnUploadInProgressIsLeftAlone(t *testing.T) {
 	testkit.Must(t, errors.Join(err, f.sweepAfter(0), f.sweepAfter(grace), send.Close()))
 	<-slow.reached
 	testkit.Must(t, errors.Join(f.sweepAfter(0), f.sweepAfter(grace)))
-	wantText(t, f.archives.Delete(t.Context(), sumOf("code")), "is being uploaded or read")
+	wantText(t, f.archives.Delete(t.Context(), sumOf("code")), "is being uploaded, read or backed up")
 	close(slow.resume)
 	testkit.Must(t, errors.Join(<-done, f.sweepAfter(grace)))
 	f.wantStored("code")
