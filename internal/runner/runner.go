@@ -106,6 +106,10 @@ type Endpoint struct {
 	Address string `json:"address"`
 	// Reloadable marks a runtime that may answer load requests even when it holds a function.
 	Reloadable bool `json:"reloadable,omitempty"`
+	// Fetcher and Identity are set for a pod, whose address may pass to another. They are the address of
+	// its fetcher, and what that alone answers when it is asked who it is.
+	Fetcher  string `json:"fetcher,omitempty"`
+	Identity string `json:"identity,omitempty"`
 }
 
 // Failure is an error whose cause is one of the reasons that conditions give.

@@ -31,7 +31,7 @@ type Settings struct {
 	Output io.Writer `json:"-"`
 }
 
-// The fetcher's routes. All but the last need the token.
+// The fetcher's routes. All but the last two need the token.
 const (
 	// StatePath answers a GET with a State.
 	StatePath = "/fetcher/v1/state"
@@ -45,6 +45,8 @@ const (
 	ReleasePath = "/fetcher/v1/release"
 	// DrainedPath answers a GET when the runtime may be stopped. It is the containers' preStop hook.
 	DrainedPath = "/fetcher/v1/drained"
+	// IdentityPath answers a GET with the TokenDigest, which no other pod has. Routers ask for it.
+	IdentityPath = "/fetcher/v1/identity"
 )
 
 // State is what a fetcher has done.
