@@ -77,6 +77,7 @@ func (c Collection[T]) Delete(ctx context.Context, name string, only metav1.Prec
 
 // List returns all the objects that pass the options' label selector and field selector. The
 // fields are metadata.name and metadata.namespace, and for functions spec.package.packageref.name.
+// Triggers, aliases and functions also have target: the name of any function that they send calls to.
 func (c Collection[T]) List(ctx context.Context, options metav1.ListOptions) (List[T], error) {
 	objects, version, err := c.backend.List(ctx, c.reading(), c.namespace, options)
 	list := List[T]{Items: make([]T, len(objects)), ResourceVersion: version}
@@ -87,7 +88,7 @@ func (c Collection[T]) List(ctx context.Context, options metav1.ListOptions) (Li
 	return list, err
 }
 
-// Watch reports the changes after the options' resource version, filtered as by List, but by no package. With no
+// Watch reports the changes after the options' resource version, filtered as by List, but by no package or target. With no
 // version, it first reports the present objects as added. If the version is too old, the error,
 // or a last event of type Error, satisfies IsResourceExpired: list again, and watch from there.
 // The events of one namespace come in order.

@@ -27,6 +27,7 @@ func clauses() map[string]func(*testing.T, subject) {
 		"a deletion keeps to its preconditions":           preconditions,
 		"status is kept apart from spec":                  statusApart,
 		"functions are selected by their package":         functionsOfAPackage,
+		"callers are selected by their target":            callersOfAFunction,
 		"lists take selectors":                            selectors,
 		"namespaces and kinds are apart":                  namespaces,
 		"arguments are left unaltered":                    unalteredArguments,

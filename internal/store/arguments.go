@@ -2,13 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
@@ -40,43 +33,4 @@ func Admit(kind kinds.Kind, object, old types.Object) (types.Object, error) {
 	kinds.Settle(object, old)
 	object.SetGeneration(0)
 	return object, Invalid(kind, object.GetName(), kinds.ValidateNative(object, old))
-}
-
-// PackageField selects functions by the name of their package, in a list.
-const PackageField = "spec.package.packageref.name"
-
-// Fields returns what a field selector can ask of an object.
-func Fields(object types.Object) fields.Set {
-	set := fields.Set{"metadata.name": object.GetName(), "metadata.namespace": object.GetNamespace()}
-	if fn, isFunction := object.(*types.Function); isFunction {
-		set[PackageField] = fn.Spec.Package.PackageRef.Name
-	}
-	return set
-}
-
-// ListSelectors parses those of a list.
-func ListSelectors(kind kinds.Kind, options metav1.ListOptions) (labels.Selector, fields.Selector, error) {
-	return selectors(options, Fields(kind.New()))
-}
-
-// WatchSelectors parses those of a watch, which selects by no field that can change.
-func WatchSelectors(options metav1.ListOptions) (labels.Selector, fields.Selector, error) {
-	return selectors(options, fields.Set{"metadata.name": "", "metadata.namespace": ""})
-}
-
-func selectors(options metav1.ListOptions, known fields.Set) (labels.Selector, fields.Selector, error) {
-	byLabel, err := labels.Parse(options.LabelSelector)
-	if err != nil {
-		return nil, nil, BadRequestf("labelSelector: %v", err)
-	}
-	byField, err := fields.ParseSelector(options.FieldSelector)
-	if err != nil {
-		return nil, nil, BadRequestf("fieldSelector: %v", err)
-	}
-	for _, term := range byField.Requirements() {
-		if !known.Has(term.Field) {
-			return nil, nil, BadRequestf("fieldSelector: cannot select by %q, only by %s", term.Field, strings.Join(slices.Sorted(maps.Keys(known)), " and "))
-		}
-	}
-	return byLabel, byField, nil
 }

@@ -71,7 +71,7 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 			if s.withholds(kind, item) {
 				continue
 			}
-			if object := item.decode(kind); byField.Matches(store.Fields(object)) {
+			if object := item.decode(kind); store.Selects(byField, object) {
 				objects = append(objects, object)
 			}
 		}
@@ -85,7 +85,7 @@ func (s *Store) List(ctx context.Context, kind kinds.Kind, namespace string, opt
 // knownToKubernetes returns the terms of a selector that it can apply to a custom resource.
 func knownToKubernetes(selector fields.Selector) string {
 	known, _ := selector.Transform(func(field, value string) (string, string, error) { // This never fails.
-		if field == store.PackageField {
+		if field == store.PackageField || field == store.TargetField {
 			return "", "", nil
 		}
 		return field, value, nil

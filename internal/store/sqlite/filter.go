@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"encoding/json"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/fields"
@@ -38,7 +39,7 @@ func (f filter) passes(id *identity) bool {
 
 // selects is for an object among the candidates.
 func (f filter) selects(object types.Object) bool {
-	return f.labels.Matches(labels.Set(object.GetLabels())) && (f.fields.Empty() || f.fields.Matches(store.Fields(object)))
+	return f.labels.Matches(labels.Set(object.GetLabels())) && store.Selects(f.fields, object)
 }
 
 // candidates returns a query that leaves out most of the rows that the filter would, since
@@ -51,6 +52,11 @@ func (f filter) candidates(kind kinds.Kind) (query string, args []any) {
 	}
 	if name, required := f.fields.RequiresExactMatch("metadata.name"); required {
 		require("name = ?", name)
+	}
+	if target, required := f.fields.RequiresExactMatch(store.TargetField); required && target != "" {
+		// An object may have several, as values or as keys, which no index on an expression can hold.
+		quoted, _ := json.Marshal(target) // A string always encodes.
+		require("instr(CAST(json AS TEXT), ?) > 0", string(quoted))
 	}
 	for _, x := range indexes() {
 		if value, required := x.wanted(f); required && value != "" && x.kind == kind.Name { // An empty one may be left out of the JSON.

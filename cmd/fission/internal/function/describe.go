@@ -111,7 +111,7 @@ func describePackage(ctx context.Context, call *command.Call, fn *types.Function
 }
 
 func describeRoutes(ctx context.Context, call *command.Call, fn *types.Function) (string, error) {
-	routes, err := resource.Select(ctx, call, route.To(fn.Name))
+	routes, err := resource.Targeting[*types.HTTPTrigger](ctx, call, fn.Name)
 	if err != nil {
 		return "", err
 	}

@@ -17,9 +17,6 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// annotationRestoredFrom is on a package that a rollback has made. It names the version.
-const annotationRestoredFrom = "fission.io/restored-from"
-
 // packageOf returns nil for a package that does not exist, and for a container function's empty name.
 func packageOf(ctx context.Context, call *command.Call, name string) (*types.Package, error) {
 	if name == "" {
@@ -48,7 +45,7 @@ func packageFor(ctx context.Context, call *command.Call, fn *types.Function, tar
 		}
 	}
 	pkg := &types.Package{ObjectMeta: call.Meta(packages.UniqueName(fn.Name)), Spec: *code.DeepCopy()}
-	pkg.Annotations = map[string]string{annotationRestoredFrom: target.Name}
+	pkg.Annotations = map[string]string{versions.RestoredFrom: target.Name}
 	if !code.Source.Empty() { // It counts as built, so its source stays the code to show, export and build upon.
 		buildstate.Deploy(pkg, code.Deployment)
 	}
@@ -65,10 +62,6 @@ func holds(pkg *types.Package, code *types.PackageSpec) bool {
 // that the function has left.
 func leavePackage(ctx context.Context, call *command.Call, history versions.History, after *types.Function) error {
 	left, now := history.Function.Spec.Package.PackageRef.Name, after.Spec.Package.PackageRef.Name
-	functions, err := resource.Select(ctx, call, resource.All[*types.Function])
-	if err != nil {
-		return err
-	}
 	former := []string{left}
 	for _, v := range history.Versions {
 		former = append(former, v.Spec.Snapshot.Package.PackageRef.Name)
@@ -76,11 +69,15 @@ func leavePackage(ctx context.Context, call *command.Call, history versions.Hist
 	slices.Sort(former)
 	for _, name := range slices.Compact(former) {
 		pkg, err := packageOf(ctx, call, name)
-		switch used := slices.ContainsFunc(functions, func(fn *types.Function) bool { return fn.Spec.Package.PackageRef.Name == name }); {
+		if err != nil {
+			return err
+		} else if pkg == nil || name == now {
+			continue
+		}
+		switch users, err := resource.PackageUsers(ctx, call, pkg.Namespace, name); {
 		case err != nil:
 			return err
-		case pkg == nil, name == now:
-		case !used && pkg.Annotations[annotationRestoredFrom] != "" && !versions.InSpecs(pkg):
+		case len(users) == 0 && versions.RestoredFor(pkg) != "":
 			err := resource.Of[*types.Package](call).Delete(ctx, name, metav1.Preconditions{UID: &pkg.UID})
 			if err != nil && !apierrors.IsNotFound(err) {
 				return fmt.Errorf("package %q, of an earlier rollback, could not be deleted: %w", name, err)

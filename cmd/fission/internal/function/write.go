@@ -170,7 +170,7 @@ func nextPackage(ctx context.Context, changes *resource.Changes, fn *types.Funct
 }
 
 func remove(ctx context.Context, call *command.Call) error {
-	routes, err := resource.Select(ctx, call, route.To(call.Name()))
+	routes, err := resource.Targeting[*types.HTTPTrigger](ctx, call, call.Name())
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func info(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	return resource.Show(call, pkg, func() error {
-		users, err := resource.Select(ctx, call, uses(pkg.Name))
+		users, err := resource.PackageUsers(ctx, call, pkg.Namespace, pkg.Name)
 		if err != nil {
 			return err
 		}

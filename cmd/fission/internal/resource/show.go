@@ -53,15 +53,6 @@ type View[T types.Object] struct {
 	Last []output.Column[T]
 }
 
-// List prints the objects that keep accepts.
-func (v View[T]) List(ctx context.Context, call *command.Call, keep func(T) bool) error {
-	objects, err := Select(ctx, call, keep)
-	if err != nil {
-		return err
-	}
-	return v.Print(call, objects)
-}
-
 // Print prints a list of objects.
 func (v View[T]) Print(call *command.Call, objects []T) error {
 	return Show(call, objects, func() error { return v.table(call, objects) })
@@ -69,7 +60,11 @@ func (v View[T]) Print(call *command.Call, objects []T) error {
 
 // ListAll prints every object.
 func (v View[T]) ListAll(ctx context.Context, call *command.Call) error {
-	return v.List(ctx, call, All[T])
+	objects, err := Select(ctx, call, All[T])
+	if err != nil {
+		return err
+	}
+	return v.Print(call, objects)
 }
 
 // Get prints the object that --name names.

@@ -7,16 +7,13 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/internal/configure"
 	"example.com/fission-bundle/internal/kinds"
-	"example.com/fission-bundle/internal/store"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -61,17 +58,6 @@ func Dependents(ctx context.Context, call *command.Call, kind kinds.Kind, namesp
 		}
 	}
 	return slices.DeleteFunc(list.Items, func(fn *types.Function) bool { return !keep(fn) }), nil
-}
-
-// PackageUsers lists the functions that run a package.
-func PackageUsers(ctx context.Context, call *command.Call, namespace, name string) ([]*types.Function, error) {
-	functions := call.Resources.Functions(namespace)
-	list, err := functions.List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(store.PackageField, name).String()})
-	if apierrors.IsBadRequest(err) { // An older platform cannot select them.
-		list, err = functions.List(ctx, metav1.ListOptions{})
-	}
-	// Spec files pass over selectors.
-	return slices.DeleteFunc(list.Items, func(fn *types.Function) bool { return fn.Spec.Package.PackageRef.Name != name }), err
 }
 
 // usersOf returns the test of whether a function uses a secret or a config map, itself or through its environment.

@@ -67,13 +67,6 @@ func Commands() command.Command {
 	}
 }
 
-// To is the filter for the routes that send any of their requests to a function.
-func To(function string) func(*types.HTTPTrigger) bool {
-	return func(route *types.HTTPTrigger) bool {
-		return slices.Contains(route.Spec.FunctionReference.Names(), function)
-	}
-}
-
 // ForFunction returns the route that [MatchFlags] ask for, or nil if they ask for none.
 func ForFunction(call *command.Call, function string) (*types.HTTPTrigger, error) {
 	if !givesPath(call) {
@@ -140,10 +133,15 @@ func edit(call *command.Call, table settings, route *types.HTTPTrigger) error {
 }
 
 func list(ctx context.Context, call *command.Call) error {
-	if function := call.Flags.String("function"); function != "" {
-		return view().List(ctx, call, To(function))
+	function := call.Flags.String("function")
+	if function == "" {
+		return view().ListAll(ctx, call)
 	}
-	return view().ListAll(ctx, call)
+	routes, err := resource.Targeting[*types.HTTPTrigger](ctx, call, function)
+	if err != nil {
+		return err
+	}
+	return view().Print(call, routes)
 }
 
 func remove(ctx context.Context, call *command.Call) error {
@@ -154,7 +152,7 @@ func remove(ctx context.Context, call *command.Call) error {
 	if function == "" {
 		return resource.DeleteNamed[*types.HTTPTrigger](ctx, call)
 	}
-	routes, err := resource.Select(ctx, call, To(function))
+	routes, err := resource.Targeting[*types.HTTPTrigger](ctx, call, function)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -58,7 +59,7 @@ func pinsOf(object types.Object) (pins []pin) {
 	}
 	if alias, isAlias := object.(*types.FunctionAlias); isAlias {
 		add(alias.Spec.FunctionName, alias.Spec.Version, alias.Spec.PackageDigest, alias.Spec.SecondaryVersion)
-	} else if target := specdir.Target(object); target != nil {
+	} else if target := kinds.Target(object); target != nil {
 		add(target.Name, target.Version)
 	}
 	return pins

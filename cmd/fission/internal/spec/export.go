@@ -25,6 +25,7 @@ import (
 	zips "example.com/fission-bundle/internal/archive"
 	"example.com/fission-bundle/internal/buildstate"
 	"example.com/fission-bundle/internal/depot"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -142,7 +143,7 @@ func (e *exporter) adapt(key specdir.Key, object types.Object) error {
 	if faults := specdir.Faults(object, nil); len(faults) > 0 {
 		return fmt.Errorf("it is not valid: %w", faults.ToAggregate())
 	}
-	if target := specdir.Target(object); target != nil { // A canary leaves its old function in the route, which may be deleted since.
+	if target := kinds.Target(object); target != nil { // A canary leaves its old function in the route, which may be deleted since.
 		maps.DeleteFunc(target.FunctionWeights, func(name string, weight int) bool {
 			return weight == 0 && e.out.objects[specdir.KeyFor[*types.Function](key.Namespace, name)] == nil
 		})
@@ -171,11 +172,11 @@ func (e *exporter) adapt(key specdir.Key, object types.Object) error {
 	case *types.CanaryConfig:
 		if stored.Status.Ended() {
 			return errors.New("its rollout has ended, and would begin again")
-		} else if specdir.Target(e.held.objects[specdir.KeyFor[*types.HTTPTrigger](key.Namespace, stored.Spec.Trigger)]).Alias != "" {
+		} else if kinds.Target(e.held.objects[specdir.KeyFor[*types.HTTPTrigger](key.Namespace, stored.Spec.Trigger)]).Alias != "" {
 			return errors.New("it moves calls between versions, which stay behind")
 		}
 	}
-	if target := specdir.Target(object); target != nil {
+	if target := kinds.Target(object); target != nil {
 		return e.unpin(key, target)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/output"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
+	"example.com/fission-bundle/cmd/fission/internal/versions"
 	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
@@ -128,6 +129,11 @@ func (p *plan) planDeletions(ctx context.Context, chosen func(specdir.Key) bool)
 		switch {
 		case p.byKey[key] != nil:
 			continue
+		case p.leftByRollback(object):
+			if _, used := users[key]; used {
+				remains(key, object)
+				continue
+			}
 		case !p.owns(object) || !chosen(key):
 			remains(key, object)
 			continue
@@ -150,6 +156,17 @@ func (p *plan) planDeletions(ctx context.Context, chosen func(specdir.Key) bool)
 	return nil
 }
 
+// leftByRollback reports whether an object is a package that a rollback has made for one of the plan's
+// functions. No file declares it, so it would otherwise stay for ever, and keep its environment.
+func (p *plan) leftByRollback(object types.Object) bool {
+	pkg, isPackage := object.(*types.Package)
+	if !isPackage || versions.RestoredFor(pkg) == "" {
+		return false
+	}
+	fn := specdir.KeyFor[*types.Function](pkg.Namespace, versions.RestoredFor(pkg))
+	return p.byKey[fn] != nil || p.held.objects[fn] == nil && p.dir.Find(fn) != nil
+}
+
 func is[T types.Object](key specdir.Key) bool { return key.Kind == kinds.Of[T]() }
 
 // findSteered marks the routes and aliases of the canaries that stay, ended or not.
@@ -160,7 +177,7 @@ func (p *plan) findSteered() {
 			continue
 		}
 		moved := specdir.KeyFor[*types.HTTPTrigger](key.Namespace, canary.Spec.Trigger)
-		if target := specdir.Target(p.held.objects[moved]); target != nil && target.Alias != "" {
+		if target := kinds.Target(p.held.objects[moved]); target != nil && target.Alias != "" {
 			moved = specdir.KeyFor[*types.FunctionAlias](key.Namespace, target.Alias)
 		}
 		if s := p.byKey[moved]; s != nil {

@@ -12,6 +12,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/resource"
 	"example.com/fission-bundle/cmd/fission/internal/specdir"
 	"example.com/fission-bundle/internal/buildstate"
+	"example.com/fission-bundle/internal/kinds"
 	"example.com/fission-bundle/types"
 )
 
@@ -123,7 +124,7 @@ func (s *step) retargets() bool {
 	if is[*types.FunctionAlias](s.Key) {
 		return s.changesSpec()
 	}
-	return len(s.blockers) > 0 || s.planned == updated && !equality.Semantic.DeepEqual(specdir.Target(s.next()), specdir.Target(s.stored))
+	return len(s.blockers) > 0 || s.planned == updated && !equality.Semantic.DeepEqual(kinds.Target(s.next()), kinds.Target(s.stored))
 }
 
 // mark gives a declared object the annotations that apply keeps on it.

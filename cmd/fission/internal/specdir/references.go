@@ -25,21 +25,6 @@ type Reference struct {
 	Optional bool
 }
 
-// Target returns the reference of a trigger, or nil for another kind.
-func Target(object types.Object) *types.FunctionReference {
-	switch o := object.(type) {
-	case *types.HTTPTrigger:
-		return &o.Spec.FunctionReference
-	case *types.TimeTrigger:
-		return &o.Spec.FunctionReference
-	case *types.MessageQueueTrigger:
-		return &o.Spec.FunctionReference
-	case *types.KubernetesWatchTrigger:
-		return &o.Spec.FunctionReference
-	}
-	return nil
-}
-
 // References lists what an object refers to.
 func References(object types.Object) (all []Reference) {
 	add := func(kind kinds.Kind, name, field string, essential bool) {
@@ -63,7 +48,7 @@ func References(object types.Object) (all []Reference) {
 	case *types.CanaryConfig:
 		add(kinds.Of[*types.HTTPTrigger](), o.Spec.Trigger, "spec.trigger", true)
 	}
-	if target := Target(object); target != nil {
+	if target := kinds.Target(object); target != nil {
 		add(kinds.Of[*types.FunctionAlias](), target.Alias, "spec.functionref.alias", false)
 		for _, name := range target.Names() {
 			field := "spec.functionref.name"

@@ -132,7 +132,7 @@ func (h History) newestThat(wanted string, fits func(*types.FunctionVersion) boo
 
 // Aliases lists a function's aliases.
 func Aliases(ctx context.Context, call *command.Call, function string) ([]*types.FunctionAlias, error) {
-	return resource.Select(ctx, call, func(alias *types.FunctionAlias) bool { return alias.Spec.FunctionName == function })
+	return resource.Targeting[*types.FunctionAlias](ctx, call, function)
 }
 
 // Alias returns one of a function's aliases, or an error that lists them.

@@ -2,6 +2,7 @@ package versions
 
 import (
 	"cmp"
+	"strings"
 
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/resource"
@@ -11,6 +12,19 @@ import (
 
 // InSpecs reports whether an object belongs to a spec directory.
 func InSpecs(object types.Object) bool { return object.GetAnnotations()[resource.OwnerUID] != "" }
+
+// RestoredFrom is the annotation of a package that a rollback has made. It names the version.
+const RestoredFrom = "fission.io/restored-from"
+
+// RestoredFor names the function whose rollback has made a package. It is empty for any other
+// package, and for one that a spec directory has since taken as its own.
+func RestoredFor(pkg *types.Package) string {
+	version := pkg.Annotations[RestoredFrom]
+	if end := strings.LastIndex(version, "-v"); end > 0 && !InSpecs(pkg) {
+		return version[:end]
+	}
+	return ""
+}
 
 // Detach is for an object that is being rolled back. With --detach it takes the object from its spec
 // directory, and without, it warns that the rollback may not last.

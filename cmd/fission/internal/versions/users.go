@@ -24,17 +24,17 @@ func Callers(ctx context.Context, call *command.Call, function string) ([]Caller
 	type refs = []*types.FunctionReference
 	var all []Caller
 	err := cmp.Or(
-		addCallers(ctx, call, &all, "route", func(t *types.HTTPTrigger) refs { return refs{&t.Spec.FunctionReference} }),
-		addCallers(ctx, call, &all, "timer", func(t *types.TimeTrigger) refs { return refs{&t.Spec.FunctionReference} }),
-		addCallers(ctx, call, &all, "mqtrigger", func(t *types.MessageQueueTrigger) refs { return refs{&t.Spec.FunctionReference} }),
-		addCallers(ctx, call, &all, "watch", func(t *types.KubernetesWatchTrigger) refs { return refs{&t.Spec.FunctionReference} }),
-		addCallers(ctx, call, &all, "function", kinds.Destinations),
+		addCallers(ctx, call, function, &all, "route", func(t *types.HTTPTrigger) refs { return refs{&t.Spec.FunctionReference} }),
+		addCallers(ctx, call, function, &all, "timer", func(t *types.TimeTrigger) refs { return refs{&t.Spec.FunctionReference} }),
+		addCallers(ctx, call, function, &all, "mqtrigger", func(t *types.MessageQueueTrigger) refs { return refs{&t.Spec.FunctionReference} }),
+		addCallers(ctx, call, function, &all, "watch", func(t *types.KubernetesWatchTrigger) refs { return refs{&t.Spec.FunctionReference} }),
+		addCallers(ctx, call, function, &all, "function", kinds.Destinations),
 	)
 	return slices.DeleteFunc(all, func(c Caller) bool { return c.Calls.Name != function || c.Calls.Alias+c.Calls.Version == "" }), err
 }
 
-func addCallers[T types.Object](ctx context.Context, call *command.Call, all *[]Caller, group string, calls func(T) []*types.FunctionReference) error {
-	objects, err := resource.Select(ctx, call, resource.All[T])
+func addCallers[T types.Object](ctx context.Context, call *command.Call, function string, all *[]Caller, group string, calls func(T) []*types.FunctionReference) error {
+	objects, err := resource.Targeting[T](ctx, call, function)
 	for _, object := range objects {
 		for _, ref := range calls(object) {
 			*all = append(*all, Caller{group + "/" + object.GetName(), ref})
