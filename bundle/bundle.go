@@ -18,7 +18,18 @@ func Run(ctx context.Context, config Config) error {
 	}
 	b := newBundle(config.withDefaults())
 	defer b.release()
+	if err := b.wire(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	return b.run(ctx)
+}
+
+func (b *bundle) wire(ctx context.Context) error {
 	wiring := []func(context.Context) error{
+		b.wireTokens,
 		b.wireStore,
 		b.wireInternalListener,
 		b.wireMetrics,
@@ -42,12 +53,13 @@ func Run(ctx context.Context, config Config) error {
 	}
 	for _, wire := range wiring {
 		if err := wire(ctx); err != nil {
-			if ctx.Err() != nil {
-				return nil
-			}
 			return err
 		}
 	}
+	return nil
+}
+
+func (b *bundle) run(ctx context.Context) error {
 	return runStages(ctx, b.stages, func() {
 		close(b.leaving)
 		if ctx.Err() != nil && closed(b.serving) {

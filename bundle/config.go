@@ -63,6 +63,9 @@ type Config struct {
 	FunctionAPIURL string
 	// TokenFile holds the credential that roles use among themselves. A process with the apiserver
 	// needs none: it makes one, as role-token in the data directory.
+	//
+	// It and AdminTokenFile have one token on each line, of which the first is used and all are accepted.
+	// They are read again when they change.
 	TokenFile string
 	// AdminTokenFile holds the credential of users. Without it, the apiserver makes one, as
 	// admin-token in the data directory.

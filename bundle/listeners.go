@@ -16,26 +16,34 @@ import (
 	"example.com/fission-bundle/internal/httpapi"
 )
 
+// listener is a bound address. Its handler knows its routes, which a test compares with those that are listed.
+type listener struct {
+	url     string
+	handler http.Handler
+}
+
 // listen binds the address of the flag --NAME-addr, and adds the stage that serves it. It returns
 // the URL at which this machine reaches it. The listener closes with its stage, or before, with early.
 func (b *bundle) listen(name, address string, handler http.Handler, early <-chan struct{}) (string, error) {
-	listener, err := net.Listen("tcp", address)
+	socket, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return "", fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%s-addr", name, address, name)
 	} else if err != nil {
 		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", name, err, name)
 	}
-	b.atExit(func() { listener.Close() })
+	b.atExit(func() { socket.Close() })
 	b.addInstant(name+" listener", func(ctx context.Context) error {
-		return b.serve(ctx, name, listener.(*net.TCPListener), handler, early)
+		return b.serve(ctx, name, socket.(*net.TCPListener), handler, early)
 	})
 
-	bound := listener.Addr().(*net.TCPAddr)
+	bound := socket.Addr().(*net.TCPAddr)
 	host := bound.IP.String()
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
+	url := "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	b.listeners[name] = listener{url, handler}
+	return url, nil
 }
 
 // wireInternalListener adds the listener for probes and for calls between roles.

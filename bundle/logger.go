@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
-	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/logger"
 )
 
@@ -26,13 +24,7 @@ func (c *Config) runsOnlyLogger() bool {
 
 // loggerWiring is all that a process with only the logger role does. It reads no resources.
 func (b *bundle) loggerWiring() []func(context.Context) error {
-	readToken := func(context.Context) (err error) {
-		if b.roleToken, err = datadir.ReadToken(b.TokenFile); err != nil {
-			return fmt.Errorf("--token-file: %w", err)
-		}
-		return nil
-	}
-	return []func(context.Context) error{readToken, b.wireInternalListener, b.wireMetrics, b.wireLogs, b.wireLogger, b.wireAnnouncement}
+	return []func(context.Context) error{b.wireTokens, b.wireInternalListener, b.wireMetrics, b.wireLogs, b.wireLogger, b.wireAnnouncement}
 }
 
 func (b *bundle) wireLogger(context.Context) error {

@@ -20,9 +20,11 @@ import (
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/reload"
 	"example.com/fission-bundle/internal/remote"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/topics"
 	"example.com/fission-bundle/internal/tracing"
 )
@@ -45,9 +47,15 @@ type bundle struct {
 	cluster  *kube.Cluster
 	election *election.Election
 
-	client                *client.Client
-	adminToken, roleToken string
-	mirror                *mirror.Mirror
+	// adminToken is nil in a process that was given none.
+	adminToken, roleToken *tokens.Ring
+	// followed are the files that are read again while the bundle runs.
+	followed []*reload.Files
+	// announcement is nil unless the process owns the data directory.
+	announcement *announcement
+
+	client *client.Client
+	mirror *mirror.Mirror
 	// internal is the part of the internal listener that needs a token.
 	internal chi.Router
 	// open is the whole of it, for routes that check a credential of their own.
@@ -72,11 +80,13 @@ type bundle struct {
 	// serving is closed once every role of the process is ready.
 	serving chan struct{}
 	urls    struct{ apiserver, router, internal string }
+	// listeners are by the names that their flags have.
+	listeners map[string]listener
 }
 
 func newBundle(config Config) *bundle {
 	b := &bundle{Config: config, dir: datadir.Dir(config.DataDir), tracer: tracing.New(config.TracerProvider), metrics: prometheus.NewRegistry(),
-		leaving: make(chan struct{}), stopping: make(chan struct{}), serving: make(chan struct{})}
+		leaving: make(chan struct{}), stopping: make(chan struct{}), serving: make(chan struct{}), listeners: map[string]listener{}}
 	b.patience, b.endPatience = context.WithCancel(context.Background())
 	b.atExit(b.endPatience)
 	return b
@@ -108,44 +118,12 @@ func (b *bundle) wireMirror(context.Context) error {
 	return nil
 }
 
-// wireAnnouncement adds the last stage, which tells the world that the bundle is serving.
-func (b *bundle) wireAnnouncement(context.Context) error {
-	b.addInstant("connection.json", func(ctx context.Context) error {
-		if b.routerReady != nil {
-			select {
-			case <-b.routerReady:
-			case <-ctx.Done():
-				return nil
-			}
-		}
-		close(b.serving)
-		var where []any
-		if b.runs(APIServer) {
-			where = append(where, "apiserver", b.urls.apiserver)
-		}
-		if b.ownsDataDir() {
-			if err := b.dir.Announce(datadir.Connection{APIServer: b.urls.apiserver, Router: b.urls.router, Token: b.adminToken}); err != nil {
-				return err
-			}
-			defer func() { b.warnOf("cannot remove connection.json", b.dir.Withdraw()) }()
-			where = append(where, "data", b.DataDir)
-		}
-		if b.runs(Router) {
-			where = append(where, "router", b.urls.router)
-		}
-		b.Log.Info("serving", append(where, "internal", b.urls.internal)...)
-		<-ctx.Done()
-		return nil
-	})
-	return nil
-}
-
 // clientOf returns a client of the listener that a flag names, or nil if the flag was not given.
 func (b *bundle) clientOf(flag, address string) (*rest.Client, error) {
 	if address == "" {
 		return nil, nil
 	}
-	listener, err := rest.New(address, b.roleToken)
+	listener, err := rest.Bearing(address, b.roleToken)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

@@ -8,27 +8,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"example.com/fission-bundle/client"
-	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/store/sqlite"
 )
 
-// wireStore chooses the typed client's backend, and finds the credentials.
-func (b *bundle) wireStore(ctx context.Context) (err error) {
-	if b.TokenFile != "" {
-		if b.roleToken, err = datadir.ReadToken(b.TokenFile); err != nil {
-			return fmt.Errorf("--token-file: %w", err)
-		}
-	}
-	if b.AdminTokenFile != "" {
-		if b.adminToken, err = datadir.ReadToken(b.AdminTokenFile); err != nil {
-			return fmt.Errorf("--admin-token-file: %w", err)
-		}
-	}
-	if b.ownsDataDir() {
-		if err := b.takeDataDir(); err != nil {
-			return err
-		}
-	}
+// wireStore chooses the typed client's backend.
+func (b *bundle) wireStore(ctx context.Context) error {
 	switch {
 	case b.Kubernetes != nil:
 		return b.joinCluster(ctx)
@@ -36,23 +20,6 @@ func (b *bundle) wireStore(ctx context.Context) (err error) {
 		return b.openStore(ctx)
 	}
 	return b.joinAPIServer(ctx)
-}
-
-// takeDataDir locks it, and has it supply the tokens that no file was given for.
-func (b *bundle) takeDataDir() error {
-	unlock, err := b.dir.LockStore()
-	if err != nil {
-		return err
-	}
-	b.atExit(unlock)
-	err = b.dir.Withdraw() // A bundle that was killed leaves connection.json behind.
-	if err == nil && b.adminToken == "" {
-		b.adminToken, err = b.dir.AdminToken()
-	}
-	if err == nil && b.roleToken == "" {
-		b.roleToken, err = b.dir.RoleToken()
-	}
-	return err
 }
 
 func (b *bundle) openStore(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"example.com/fission-bundle/internal/roles/apiserver"
 	"example.com/fission-bundle/internal/store/sqlite"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -59,7 +60,7 @@ func startSQLite(t *testing.T) subject {
 func startREST(t *testing.T) subject {
 	serve := func(stored *client.Client) *client.Client {
 		server := httptest.NewServer(apiserver.New(apiserver.Config{
-			Client: stored, Tokens: []string{"secret"}, Log: slog.New(slog.DiscardHandler),
+			Client: stored, Tokens: []*tokens.Ring{tokens.Of("secret")}, Log: slog.New(slog.DiscardHandler),
 		}))
 		t.Cleanup(server.Close)
 		c, err := client.New(client.Config{URL: server.URL, Token: "secret"})

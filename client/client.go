@@ -18,16 +18,21 @@ type Client struct {
 	backend store.Backend
 }
 
-// Config says where an apiserver is. A running bundle's connection.json holds both values.
+// Config says where an apiserver is. A running bundle's connection.json holds the URL and the token.
 type Config struct {
 	// URL is the apiserver's, such as http://127.0.0.1:8880.
 	URL   string
 	Token string
+	// CAFile has the authorities of an https URL's certificate, in PEM. The system's are used if it is empty.
+	CAFile string
 }
 
 // New returns a client of an apiserver. It does not connect until it is used.
 func New(config Config) (*Client, error) {
 	backend, err := rest.New(config.URL, config.Token)
+	if err == nil && config.CAFile != "" {
+		err = backend.Trust(config.CAFile)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 func streamOf(most int64) jetstream.StreamConfig {
@@ -92,10 +93,10 @@ func TestTheTunnelWantsTheRolesToken(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- server.Run(ctx) }()
-	listener := httptest.NewServer(httpapi.RequireToken(log, "role")(httpapi.Handle(log, broker.Tunnel(server.Dial))))
+	listener := httptest.NewServer(httpapi.RequireToken(log, tokens.Of("role"))(httpapi.Handle(log, broker.Tunnel(server.Dial))))
 	defer listener.Close()
 	through := func(token string) *broker.Client {
-		c := broker.New(broker.InStorage(rest.Direct(listener.Listener.Addr().String(), token)))
+		c := broker.New(broker.InStorage(rest.Direct(listener.Listener.Addr().String(), tokens.Of(token))))
 		t.Cleanup(c.Close)
 		return c
 	}

@@ -34,6 +34,8 @@ type Configuration struct {
 	Sensitive []string
 	// Digest is a keyed hash of the files and variables. It is empty if there are none.
 	Digest string
+	// KeyMark is six hexadecimal digits that tell the key of that hash from the one before.
+	KeyMark string
 }
 
 // resolver builds a configuration.
@@ -150,6 +152,7 @@ func (r *resolver) complains(beginning string) bool {
 
 func (r *resolver) finish() Configuration {
 	r.settleVariables()
+	r.KeyMark = r.keyMark
 	if len(r.problems) > 0 {
 		r.Problem = &r.problems[0]
 		for _, further := range r.problems[1:min(len(r.problems), 10)] {

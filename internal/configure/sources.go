@@ -2,6 +2,7 @@
 package configure
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -58,12 +59,26 @@ type content struct {
 
 // Catalogue holds the secrets and config maps that exist. It is not safe for concurrent use.
 type Catalogue struct {
-	key     string
-	sources map[Source]*content
+	key, keyMark string
+	sources      map[Source]*content
 }
 
 // NewCatalogue returns an empty catalogue. Without the key, its digests tell nothing of any value.
-func NewCatalogue(key string) *Catalogue { return &Catalogue{key: key, sources: map[Source]*content{}} }
+func NewCatalogue(key string) *Catalogue {
+	c := &Catalogue{sources: map[Source]*content{}}
+	c.Rekey(key)
+	return c
+}
+
+// Rekey changes the key of the configurations that are worked out from now on.
+func (c *Catalogue) Rekey(key string) {
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte("key mark"))
+	c.key, c.keyMark = key, fmt.Sprintf("%.3x", mac.Sum(nil))
+}
+
+// Key returns the key, and the [Configuration.KeyMark] that stands for it.
+func (c *Catalogue) Key() (key, mark string) { return c.key, c.keyMark }
 
 // Put records the state of a source, which must not be altered afterwards.
 func (c *Catalogue) Put(source Source, object types.Object) {

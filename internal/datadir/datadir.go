@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // Dir is the path of a data directory.
@@ -88,32 +89,40 @@ func (d Dir) lock(name string) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// AdminToken is the credential of users. It is made on first use.
-func (d Dir) AdminToken() (string, error) { return d.token("admin-token") }
+// AdminTokenFile is the path of the users' credential. It is made on first use.
+func (d Dir) AdminTokenFile() (string, error) { return d.tokenFile("admin-token") }
 
-// RoleToken is the credential that roles use among themselves. It is made on first use.
-func (d Dir) RoleToken() (string, error) { return d.token("role-token") }
+// RoleTokenFile is the path of the credential that roles use among themselves. It is made on first use.
+func (d Dir) RoleTokenFile() (string, error) { return d.tokenFile("role-token") }
 
-func (d Dir) token(name string) (string, error) {
-	token, err := ReadToken(d.file(name))
-	if !errors.Is(err, fs.ErrNotExist) {
-		return token, err
+// RoleToken is the current token of that file.
+func (d Dir) RoleToken() (string, error) {
+	path, err := d.RoleTokenFile()
+	if err != nil {
+		return "", err
 	}
-	token = rand.Text()
-	return token, d.replace(name, []byte(token+"\n"))
+	return ReadToken(path)
 }
 
-// ReadToken reads a file that holds one token.
+func (d Dir) tokenFile(name string) (string, error) {
+	_, err := os.Stat(d.file(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = d.replace(name, []byte(rand.Text()+"\n"))
+	}
+	return d.file(name), err
+}
+
+// ReadToken returns the current token of a file.
 func ReadToken(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", fmt.Errorf("cannot read a token: %w", err)
 	}
-	words := strings.Fields(strings.TrimPrefix(string(data), "\ufeff"))
-	if len(words) != 1 {
-		return "", fmt.Errorf("%s must hold one token and nothing else", path)
+	all, err := tokens.Parse(content)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return words[0], nil
+	return all[0], nil
 }
 
 // replace writes a private file so that a reader, or a crash, finds it whole or not at all.

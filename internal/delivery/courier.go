@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
@@ -61,14 +62,15 @@ type Courier struct {
 	// Tracer, if set, makes a span of each attempt.
 	Tracer *tracing.Tracer
 
-	patience      context.Context
-	router, token string
-	transport     *http.Transport
+	patience  context.Context
+	router    string
+	token     *tokens.Ring
+	transport *http.Transport
 }
 
 // NewCourier returns a courier to the URL of a router's internal listener. Only the end of patience
 // cuts off a call in flight: a trigger that is changed or stopped lets its function finish.
-func NewCourier(patience context.Context, router, token string) *Courier {
+func NewCourier(patience context.Context, router string, token *tokens.Ring) *Courier {
 	dialer := net.Dialer{Timeout: probeInterval, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeInterval, Interval: probeInterval, Count: 4}}
 	return &Courier{patience: patience, router: router, token: token, transport: &http.Transport{
 		DialContext: dialer.DialContext, DisableCompression: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second,
@@ -137,7 +139,7 @@ func (c *Courier) request(call *Call, number int) (*http.Request, error) {
 	}
 	request.Host = request.Header.Get("Host")
 	request.Header[wire.HeaderCallerAuthorization] = request.Header["Authorization"]
-	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Authorization", "Bearer "+c.token.Current())
 	request.Header.Set(wire.HeaderDeliveryID, call.ID)
 	request.Header.Set(wire.HeaderDeliveryAttempt, strconv.Itoa(number))
 	// A message must not put itself in another queue, or have a say in how it travels.

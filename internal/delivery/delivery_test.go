@@ -15,6 +15,7 @@ import (
 
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -26,7 +27,7 @@ func courierTo(t *testing.T, answers ...http.HandlerFunc) *Courier {
 		w.Header().Set(types.HeaderRequestID, "1")
 		answers[next.Add(1)-1](w, r)
 	}))
-	courier := NewCourier(t.Context(), router.URL, "role")
+	courier := NewCourier(t.Context(), router.URL, tokens.Of("role"))
 	t.Cleanup(func() {
 		courier.Close()
 		router.Close()
@@ -84,7 +85,7 @@ func TestWhoseFaultAnAttemptIs(t *testing.T) {
 	}
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	testkit.Same(t, "no router", NewCourier(t.Context(), gone.URL, "").attempt(new(aCall()), 1).Verdict, Unreached)
+	testkit.Same(t, "no router", NewCourier(t.Context(), gone.URL, nil).attempt(new(aCall()), 1).Verdict, Unreached)
 }
 
 func TestOnlyTheFunctionsFailuresAreCounted(t *testing.T) {
@@ -185,7 +186,7 @@ func TestOnceStoppedOnlyABrokerThatIsAwayIsWaitedFor(t *testing.T) {
 	if err := courierTo(t).Persist(stopped, failures(away, full), always); !errors.Is(err, full) {
 		t.Errorf("a full queue gives: %v", err)
 	}
-	if err := NewCourier(stopped, "", "").Persist(stopped, failures(away), always); !errors.Is(err, away) {
+	if err := NewCourier(stopped, "", nil).Persist(stopped, failures(away), always); !errors.Is(err, away) {
 		t.Errorf("with no patience left, it gives: %v", err)
 	}
 }

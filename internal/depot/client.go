@@ -10,6 +10,7 @@ import (
 
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -27,7 +28,7 @@ type Client struct {
 	// LinkBase is the URL at which fetchers reach that listener. It is empty if they cannot.
 	LinkBase string
 	// Key seals links. It is the roles' token.
-	Key string
+	Key *tokens.Ring
 }
 
 func errNoStorage() error {
@@ -48,7 +49,7 @@ func (c *Client) Link(archive types.Archive) (types.Archive, error) {
 		return types.Archive{}, errors.New("pods cannot reach the storage role on a loopback address; give it an --internal-addr that they can, such as :8890")
 	}
 	grant := Grant{ID: id, Origin: origin, Expires: time.Now().Add(linkLifetime)}
-	link := types.Archive{Type: types.ArchiveURL, URL: c.LinkBase + LinksPath + "/" + grant.Seal(c.Key)}
+	link := types.Archive{Type: types.ArchiveURL, URL: c.LinkBase + LinksPath + "/" + grant.Seal(c.Key.Current())}
 	if id != "" {
 		link.Checksum = Stored(id).Checksum
 	}

@@ -10,12 +10,13 @@ import (
 
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/types"
 )
 
 func TestALinkGrantsWhatAnArchiveNames(t *testing.T) {
 	a, b := strings.Repeat("a", 64), strings.Repeat("b", 64)
-	client := Client{Listener: rest.Direct("storage", "key"), LinkBase: "http://storage", Key: "key"}
+	client := Client{Listener: rest.Direct("storage", nil), LinkBase: "http://storage", Key: tokens.Of("key")}
 	for _, test := range []struct{ url, sum, want string }{
 		{"fission://archives/" + a, "", a + " from "},
 		{"fission://archives/" + a, strings.ToUpper(a), a + " from "},
@@ -34,7 +35,7 @@ func TestALinkGrantsWhatAnArchiveNames(t *testing.T) {
 			}
 			continue
 		}
-		grant, err := OpenGrant(path.Base(link.URL), "key", time.Now())
+		grant, err := OpenGrant(path.Base(link.URL), tokens.Of("newer", "key"), time.Now())
 		testkit.Must(t, err)
 		testkit.Same(t, test.url, grant.ID+" from "+grant.Origin, test.want)
 		testkit.Same(t, "the link's checksum", link.Checksum.Sum, grant.ID)
@@ -63,7 +64,7 @@ func TestAGrantHidesItsOriginAndHoldsOnlyAsSealed(t *testing.T) {
 		{base64.RawURLEncoding.EncodeToString(data), "key", now, "is not valid"},
 		{"", "key", now, "is not valid"},
 	} {
-		if _, err := OpenGrant(test.sealed, test.key, test.now); !strings.Contains(fmt.Sprint(err), test.want) {
+		if _, err := OpenGrant(test.sealed, tokens.Of(test.key), test.now); !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}

@@ -8,7 +8,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
+
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // Grant is what a link allows: to read one archive, for a while.
@@ -26,13 +29,14 @@ func (g Grant) Seal(key string) string {
 	return base64.RawURLEncoding.EncodeToString(cipherOf(key).Seal(nil, nil, plain, nil))
 }
 
-// OpenGrant undoes [Grant.Seal], if the grant still holds.
-func OpenGrant(sealed, key string, now time.Time) (grant Grant, err error) {
+// OpenGrant undoes [Grant.Seal], if one of the keys sealed it and the grant still holds.
+func OpenGrant(sealed string, keys *tokens.Ring, now time.Time) (grant Grant, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(sealed)
-	if err == nil {
-		data, err = cipherOf(key).Open(nil, nil, data, nil)
+	opens := func(key string) bool {
+		plain, err := cipherOf(key).Open(nil, nil, data, nil)
+		return err == nil && json.Unmarshal(plain, &grant) == nil
 	}
-	if err != nil || json.Unmarshal(data, &grant) != nil {
+	if err != nil || !slices.ContainsFunc(keys.All(), opens) {
 		return Grant{}, errors.New("the archive's link is not valid; check that every role has the same --token-file")
 	}
 	if now.After(grant.Expires) {

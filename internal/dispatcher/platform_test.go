@@ -93,7 +93,7 @@ func (p *platform) start() (role *Role, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	log := slog.New(slog.DiscardHandler)
 	m := mirror.New(p.mirrored, log)
-	role = New(Config{Mirror: m, Client: p.client, Courier: delivery.NewCourier(ctx, p.router, "token"), Queue: p.queue, Topics: p.topics, Log: log})
+	role = New(Config{Mirror: m, Client: p.client, Courier: delivery.NewCourier(ctx, p.router, nil), Queue: p.queue, Topics: p.topics, Log: log})
 	var running sync.WaitGroup
 	running.Go(func() { _ = m.Run(ctx) })
 	running.Go(func() { _ = role.Run(ctx) })

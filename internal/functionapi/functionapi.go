@@ -6,9 +6,12 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
+
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // Path is where a router's internal listener serves functions' own requests.
@@ -37,12 +40,12 @@ func (c Caller) Token(key string) string {
 // Signature is the part of a token that is secret.
 func Signature(token string) string { return token[strings.LastIndex(token, ".")+1:] }
 
-// Verify returns the caller of a token that [Caller.Token] made.
-func Verify(token, key string) (caller Caller, valid bool) {
+// Verify returns the caller of a token that [Caller.Token] made with one of the keys.
+func Verify(token string, keys *tokens.Ring) (caller Caller, valid bool) {
 	parts := strings.SplitN(token, ".", 4)
 	if len(parts) != 4 {
 		return Caller{}, false
 	}
 	caller = Caller{Namespace: parts[0], Name: parts[1], UID: k8stypes.UID(parts[2])}
-	return caller, hmac.Equal([]byte(token), []byte(caller.Token(key)))
+	return caller, slices.ContainsFunc(keys.All(), func(key string) bool { return hmac.Equal([]byte(token), []byte(caller.Token(key))) })
 }

@@ -3,8 +3,6 @@
 package httpapi
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -80,13 +79,13 @@ func WriteJSON(w http.ResponseWriter, status int, body any) error {
 	return nil
 }
 
-// RequireToken returns middleware that lets through only bearers of one of the tokens.
-func RequireToken(log *slog.Logger, tokens ...string) func(http.Handler) http.Handler {
+// RequireToken returns middleware that lets through only bearers of a token of one of the rings.
+func RequireToken(log *slog.Logger, rings ...*tokens.Ring) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return Handle(log, func(w http.ResponseWriter, r *http.Request) error {
 			given := Bearer(r)
-			for _, token := range tokens {
-				if token != "" && equalSecrets(given, token) {
+			for _, ring := range rings {
+				if ring.Accepts(given) {
 					next.ServeHTTP(w, r)
 					return nil
 				}
@@ -109,9 +108,4 @@ func Bearer(r *http.Request) string {
 func Unauthorizedf(w http.ResponseWriter, format string, args ...any) error {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	return store.Errorf(http.StatusUnauthorized, metav1.StatusReasonUnauthorized, format, args...)
-}
-
-func equalSecrets(a, b string) bool {
-	first, second := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(first[:], second[:]) == 1
 }

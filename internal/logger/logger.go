@@ -21,6 +21,7 @@ import (
 
 	"example.com/fission-bundle/internal/capture"
 	"example.com/fission-bundle/internal/logs"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 const (
@@ -36,7 +37,7 @@ type Config struct {
 	// Namespaces are those that are served. None means all.
 	Namespaces []string
 	// Key is the secret that nameplates are sealed with.
-	Key     string
+	Key     *tokens.Ring
 	Store   logs.Appender
 	Log     *slog.Logger
 	Metrics prometheus.Registerer

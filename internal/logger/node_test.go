@@ -20,6 +20,7 @@ import (
 
 	"example.com/fission-bundle/internal/sidecar"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -47,7 +48,7 @@ func newNode(t *testing.T) *node {
 
 func (n *node) start() {
 	n.t.Helper()
-	l, err := New(Config{Dir: n.dir, Checkpoints: string(n.checkpoints), Namespaces: []string{"default"}, Key: key,
+	l, err := New(Config{Dir: n.dir, Checkpoints: string(n.checkpoints), Namespaces: []string{"default"}, Key: tokens.Of("a newer key", key),
 		Store: n.store, Log: slog.New(slog.NewTextHandler(n.t.Output(), nil))})
 	testkit.Must(n.t, err)
 	l.settle = 10 * time.Millisecond

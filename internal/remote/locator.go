@@ -9,6 +9,7 @@ import (
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 const (
@@ -31,7 +32,7 @@ func Fixed(listener *rest.Client) Locator {
 }
 
 // Elected locates the pool manager at the address that is the leader's identity.
-func Elected(leader func(context.Context) (string, context.Context, error), token string) Locator {
+func Elected(leader func(context.Context) (string, context.Context, error), token *tokens.Ring) Locator {
 	var mu sync.Mutex
 	var listener *rest.Client
 	var listenerTenure context.Context

@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // RouterAt returns a handler that relays calls to the internal listener of a router in another
 // process, or for nil, one that says how to find it.
-func RouterAt(listener *url.URL, token string, log *slog.Logger) http.Handler {
+func RouterAt(listener *url.URL, token *tokens.Ring, log *slog.Logger) http.Handler {
 	unavailable := func(format string, args ...any) http.Handler {
 		return httpapi.Handle(log, func(http.ResponseWriter, *http.Request) error { return httpapi.Unavailablef(format, args...) })
 	}
@@ -27,7 +28,7 @@ func RouterAt(listener *url.URL, token string, log *slog.Logger) http.Handler {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(listener)
 			r.Out.Host, r.Out.URL.RawQuery = r.In.Host, r.In.URL.RawQuery
-			r.Out.Header.Set("Authorization", "Bearer "+token)
+			r.Out.Header.Set("Authorization", "Bearer "+token.Current())
 		},
 		Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true, DialContext: dialPatiently},
 		ErrorLog:  slog.NewLogLogger(log.Handler(), slog.LevelDebug),

@@ -13,13 +13,14 @@ import (
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/runner/pod"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 func TestPodsKeepTheBuildersContract(t *testing.T) {
 	cluster, err := kube.FromFile(os.Getenv("FISSION_TEST_KUBECONFIG"))
 	testkit.Must(t, err)
 	b := pod.NewBuilder(pod.Config{
-		Cluster: cluster, Namespaces: []string{"default"}, Key: "a key", Log: slog.New(slog.DiscardHandler),
+		Cluster: cluster, Namespaces: []string{"default"}, Key: tokens.Of("a key"), Log: slog.New(slog.DiscardHandler),
 		Images: pod.Images{Registry: os.Getenv("FISSION_TEST_REGISTRY"), Tag: os.Getenv("FISSION_TEST_TAG")},
 	})
 	t.Cleanup(b.TakeOver(t.Context()))

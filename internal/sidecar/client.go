@@ -8,13 +8,14 @@ import (
 
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/store/rest"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // Client calls one fetcher, on a connection that it keeps open.
 type Client struct{ listener *rest.Client }
 
 // NewClient returns a client of the fetcher at a host and port.
-func NewClient(address, token string) Client { return Client{rest.Direct(address, token)} }
+func NewClient(address, token string) Client { return Client{rest.Direct(address, tokens.Of(token))} }
 
 // Close closes the connection.
 func (c Client) Close() { c.listener.Close() }

@@ -7,9 +7,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
+
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // Container is the name of the fetcher's container.
@@ -40,9 +43,9 @@ func (n Nameplate) Sealed(key, namespace, pod string) Nameplate {
 	return n
 }
 
-// Valid reports whether it was sealed with the key, for that pod.
-func (n Nameplate) Valid(key, namespace, pod string) bool {
-	return hmac.Equal([]byte(n.Seal), []byte(n.Sealed(key, namespace, pod).Seal))
+// Valid reports whether it was sealed with one of the keys, for that pod.
+func (n Nameplate) Valid(keys *tokens.Ring, namespace, pod string) bool {
+	return slices.ContainsFunc(keys.All(), func(key string) bool { return tokens.Equal(n.Seal, n.Sealed(key, namespace, pod).Seal) })
 }
 
 // Line is the nameplate as it is printed, with a line's end.

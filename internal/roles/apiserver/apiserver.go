@@ -10,11 +10,10 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
@@ -22,6 +21,7 @@ import (
 	"example.com/fission-bundle/internal/roles/apiserver/internal/apidocs"
 	"example.com/fission-bundle/internal/roles/apiserver/internal/dashboard"
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -38,7 +38,7 @@ type poolManager interface {
 type Config struct {
 	Client *client.Client
 	// Tokens are the bearer tokens that are accepted.
-	Tokens      []string
+	Tokens      []*tokens.Ring
 	PoolManager poolManager
 	Archives    archiveStore
 	// Logs is nil if no storage role is known.

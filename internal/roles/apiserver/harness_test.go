@@ -18,6 +18,7 @@ import (
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/store/sqlite"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -43,7 +44,7 @@ func startWith(t *testing.T, pools poolManager) *api {
 	t.Cleanup(func() { testkit.Must(t, store.Close()) })
 	a := &api{t: t, store: store, stopping: make(chan struct{})}
 	a.Server = httptest.NewServer(New(Config{
-		Client: client.Over(store), Tokens: []string{"admin", "role", ""}, PoolManager: pools,
+		Client: client.Over(store), Tokens: []*tokens.Ring{tokens.Of("admin"), tokens.Of("role"), nil}, PoolManager: pools,
 		Invoke:    http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "invoked ", r.RequestURI) }),
 		RouterURL: "http://127.0.0.1:8888", Stopping: a.stopping, Log: slog.New(slog.DiscardHandler),
 	}))

@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -31,7 +32,7 @@ func TestFollowedLinesThatArriveTogetherComeInTheOrderOfTime(t *testing.T) {
 	note, first, second, third := line(9, "", wire.PlatformStream), line(1, "a", wire.Stdout), line(2, "a", wire.Stderr), line(3, "a", wire.Stdout)
 	a := start(t)
 	a.Server = httptest.NewServer(New(Config{
-		Client: client.Over(a.store), Tokens: []string{"admin"}, PoolManager: fakePoolManager{}, Invoke: http.NotFoundHandler(), Log: slog.New(slog.DiscardHandler),
+		Client: client.Over(a.store), Tokens: []*tokens.Ring{tokens.Of("admin")}, PoolManager: fakePoolManager{}, Invoke: http.NotFoundHandler(), Log: slog.New(slog.DiscardHandler),
 		Logs: onePage{lines: []wire.LogLine{note, first, third, second}},
 	}))
 	defer a.Close()

@@ -50,7 +50,8 @@ func (m *Manager) withFunctionAPI(fn *function, configuration configure.Configur
 	if m.config.FunctionAPI == "" {
 		return configuration
 	}
-	token := functionapi.Caller{Namespace: fn.key.Namespace, Name: fn.key.Name, UID: fn.object.UID}.Token(m.config.Key)
+	key, _ := m.sources.Key()
+	token := functionapi.Caller{Namespace: fn.key.Namespace, Name: fn.key.Name, UID: fn.object.UID}.Token(key)
 	variables := map[string]string{functionapi.URLVariable: m.config.FunctionAPI, functionapi.TokenVariable: token}
 	maps.Copy(variables, configuration.Variables)
 	configuration.Variables, configuration.Sensitive = variables, append(slices.Clip(configuration.Sensitive), functionapi.Signature(token))

@@ -21,6 +21,7 @@ import (
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/types"
@@ -35,9 +36,9 @@ type Config struct {
 	Runner runner.Runner
 	// Link turns an archive that is not a literal into one that a fetcher can download. It does not wait.
 	Link func(types.Archive) (types.Archive, error)
-	// Key is a secret that all managers share, and that lasts. It keeps a revision from telling
-	// anything of a function's secrets, and signs functions' tokens.
-	Key string
+	// Key is a secret that all managers share. It keeps a revision from telling anything of a
+	// function's secrets, and signs functions' tokens. When it is rotated, all instances are replaced.
+	Key *tokens.Ring
 	// FunctionAPI is the URL at which functions publish, and call each other. It is empty if there is none.
 	FunctionAPI string
 	// MaxInstances is the budget: it bounds all instances together, warm and starting ones included.
@@ -126,7 +127,7 @@ func New(config Config) *Manager {
 		versionOwners: map[k8stypes.UID]mirror.Key{},
 		aliasOwners:   map[mirror.Key]mirror.Key{},
 		pins:          pins{counts: map[mirror.Key]int{}, by: map[referrer][]string{}},
-		sources:       configure.NewCatalogue(config.Key),
+		sources:       configure.NewCatalogue(config.Key.Current()),
 		bySource:      index[configure.Source]{},
 		byEnvironment: index[mirror.Key]{},
 		byPackage:     index[mirror.Key]{},
@@ -182,6 +183,7 @@ func (m *Manager) manage(ctx context.Context, first func()) {
 	m.tasks.Go(func() { m.publisher.Run(ctx) })
 	m.tasks.Go(func() { m.canaries.Run(ctx) })
 	m.event(func() {
+		m.followKey()
 		m.life, m.history = ctx, traffic.NewHistory(time.Now())
 		for _, fn := range m.functions {
 			m.replan(fn)
@@ -242,6 +244,7 @@ func (m *Manager) tick() {
 	if !m.running() {
 		return
 	}
+	m.followKey()
 	m.expireRouters()
 	for p := range m.tended {
 		m.trim(p)

@@ -53,6 +53,7 @@ func (m *Manager) Checks(ctx context.Context) ([]wire.Check, error) {
 		{Name: "poolmgr", Healthy: m.running(), Detail: fmt.Sprintf("%d of at most %d instances", len(m.instances)+m.starting, m.config.MaxInstances)},
 		{Name: "router", Healthy: connected > 0, Detail: fmt.Sprintf("%d connected to the pool manager", connected)},
 	}
+	checks = append(checks, m.rotationChecks()...)
 	m.mu.Unlock()
 	return append(checks, m.config.Runner.Checks(ctx)...), nil
 }

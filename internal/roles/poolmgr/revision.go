@@ -10,17 +10,22 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// versionMark comes before the name of a version in the revisions of its instances.
-const versionMark = "@"
+const (
+	// revisionRecipe begins a revision, and is the version of how that is worked out.
+	revisionRecipe = "r1-"
+	// versionMark comes before the name of a version in the revisions of its instances.
+	versionMark = "@"
+)
 
 // revisionOf is a digest of all that an instance runs. A change that leaves it the same restarts
-// nothing. The prefix is the version of this recipe.
+// nothing. It begins with the mark of the key, so even an adopted instance tells which one it was started under.
 func revisionOf(p *plan, version *resolver.Version) string {
 	spec, content := &p.object.Spec, ""
 	if !p.isImage() {
 		content = p.code.digest
 	}
-	revision := "r1-" + configured(digest(p.poolDigest(), content, spec.Package.FunctionName, spec.OnceOnly), p.configuration)[:16]
+	revision := revisionRecipe + p.configuration.KeyMark +
+		configured(digest(p.poolDigest(), content, spec.Package.FunctionName, spec.OnceOnly), p.configuration)[:10]
 	if version != nil {
 		revision += versionMark + version.Name
 	}
@@ -52,12 +57,9 @@ func tailoredDigest(p *plan) string {
 	return digest(p.object.UID, spec.Resources, spec.PodSpec, p.environment.digest)
 }
 
-// configured adds files and variables to a digest, if there are any.
+// configured adds files and variables to a digest, and the key, from which the tokens of functions and fetchers derive.
 func configured(base string, configuration configure.Configuration) string {
-	if configuration.Digest == "" {
-		return base
-	}
-	return digest(base, configuration.Digest)
+	return digest(base, configuration.Digest, configuration.KeyMark)
 }
 
 // contentDigest covers the code that a package deploys, and the checksum that it is held to.

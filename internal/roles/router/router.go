@@ -22,6 +22,7 @@ import (
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/roles/router/internal/proxy"
 	"example.com/fission-bundle/internal/roles/router/internal/slots"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/tracing"
 	"example.com/fission-bundle/internal/traffic"
 	"example.com/fission-bundle/types"
@@ -49,7 +50,7 @@ type Config struct {
 	Calls *async.Queue
 	// Topics takes what functions publish, and Key verifies their tokens.
 	Topics publisher
-	Key    string
+	Key    *tokens.Ring
 	// Ingresses is nil without a cluster.
 	Ingresses ingresses
 	Tracer    *tracing.Tracer

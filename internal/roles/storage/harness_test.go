@@ -28,6 +28,7 @@ import (
 	"example.com/fission-bundle/internal/store/rest"
 	"example.com/fission-bundle/internal/store/sqlite"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/types"
 )
 
@@ -78,16 +79,16 @@ func (f *fixture) restart() {
 	resources, log := client.Over(f.backend), slog.New(slog.DiscardHandler)
 	f.Storage, err = New(Config{
 		Shelf: directory, Spool: filepath.Join(f.root, "incoming"), Client: resources, Namespaces: []string{"default", "team"},
-		Mirror: mirror.New(resources, log), Key: "token", MaxSize: 1 << 20, Grace: grace, Log: log,
+		Mirror: mirror.New(resources, log), Key: tokens.Of("token"), MaxSize: 1 << 20, Grace: grace, Log: log,
 	})
 	testkit.Must(f.t, err)
 	mux := chi.NewRouter()
-	f.Mount(mux, mux.With(httpapi.RequireToken(log, "token")))
+	f.Mount(mux, mux.With(httpapi.RequireToken(log, tokens.Of("token"))))
 	server := httptest.NewServer(mux)
 	f.t.Cleanup(server.Close)
 	f.t.Cleanup(f.downloads.stop)
-	listener := rest.Direct(server.Listener.Addr().String(), "token")
-	f.client, f.archives = &depot.Client{Listener: listener, LinkBase: server.URL, Key: "token"}, depot.Archives{Listener: listener}
+	listener := rest.Direct(server.Listener.Addr().String(), tokens.Of("token"))
+	f.client, f.archives = &depot.Client{Listener: listener, LinkBase: server.URL, Key: tokens.Of("token")}, depot.Archives{Listener: listener}
 }
 
 func sumOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }

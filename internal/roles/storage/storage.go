@@ -15,6 +15,7 @@ import (
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/depot/shelf"
 	"example.com/fission-bundle/internal/mirror"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/types"
 )
 
@@ -33,7 +34,7 @@ type Config struct {
 	// Mirror shows the references that come and go between two readings.
 	Mirror *mirror.Mirror
 	// Key opens links.
-	Key string
+	Key *tokens.Ring
 
 	MaxSize         int64
 	DownloadTimeout time.Duration

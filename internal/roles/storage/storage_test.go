@@ -18,6 +18,7 @@ import (
 
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/types"
 )
 
@@ -34,7 +35,7 @@ func TestAnArchiveOutlastsARestartAndAHalfWrittenOneDoesNot(t *testing.T) {
 	f.awaitSpooled(0)
 	testkit.Same(t, "the content", f.fetch(stored), "code")
 
-	f.client.Key = "another"
+	f.client.Key = tokens.Of("another")
 	wantText(t, f.fetch(stored), "link is not valid")
 }
 

@@ -22,8 +22,8 @@ const (
 type builderPod struct {
 	*instance
 	environment mirror.Key
-	// digest and configuration are what it was started with.
-	digest, configuration string
+	// digest, configuration and key are what it was started with.
+	digest, configuration, key string
 	// expiry is nil while it builds.
 	expiry   *time.Timer
 	outdated bool
@@ -69,7 +69,10 @@ func (b *Builder) drop(pod *builderPod) {
 // enlist starts a pod for the job. It is listed meanwhile, so that it hears of changes to its environment.
 func (b *Builder) enlist(ctx context.Context, job runner.Job) (*builderPod, error) {
 	env := job.Environment
-	pod := &builderPod{environment: mirror.Key{Namespace: env.Namespace, Name: env.Name}, digest: builderDigest(env), configuration: job.Configuration}
+	pod := &builderPod{
+		environment: mirror.Key{Namespace: env.Namespace, Name: env.Name},
+		digest:      builderDigest(env), configuration: job.Configuration, key: b.runner.config.Key.Current(),
+	}
 	b.mu.Lock()
 	b.pods.Insert(pod)
 	b.mu.Unlock()
@@ -96,7 +99,7 @@ func (b *Builder) borrow(ctx context.Context, job runner.Job) *builderPod {
 	b.dropIdle(func(pod *builderPod) bool {
 		if pod.environment != key || pod.expiry == nil {
 			return false
-		} else if pod.digest != digest || pod.configuration != job.Configuration || pod.noticed.Err() != nil {
+		} else if pod.digest != digest || pod.configuration != job.Configuration || pod.key != b.runner.config.Key.Current() || pod.noticed.Err() != nil {
 			return true
 		}
 		if chosen == nil && pod.expiry.Stop() {

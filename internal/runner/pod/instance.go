@@ -140,13 +140,24 @@ func (i *instance) awaitListening(ctx context.Context, fetcher *sidecar.Client, 
 func (i *instance) connect(pod *corev1.Pod) *sidecar.Client {
 	settings := settingsOf(pod)
 	at := func(port int) string { return net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port)) }
-	fetcher := sidecar.NewClient(at(settings.Port), sidecar.Token(i.config.Key, pod.Namespace, pod.Name))
+	fetcher := sidecar.NewClient(at(settings.Port), i.tokenOf(pod))
 	context.AfterFunc(i.alive, fetcher.Close)
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.fetcher = &fetcher
 	i.endpoint = runner.Endpoint{Network: "tcp", Address: at(settings.RuntimePort), Reloadable: pod.Annotations[reloadableAnnotation] != ""}
 	return i.fetcher
+}
+
+// tokenOf is what the fetcher of a pod accepts. The pod may be from before the key was rotated.
+func (r *Runner) tokenOf(pod *corev1.Pod) (token string) {
+	digest := settingsOf(pod).TokenDigest
+	for _, key := range r.config.Key.All() {
+		if token = sidecar.Token(key, pod.Namespace, pod.Name); sidecar.Digest(token) == digest {
+			break
+		}
+	}
+	return token
 }
 
 func (i *instance) Specialize(ctx context.Context, s runner.Specialization) error {

@@ -22,7 +22,7 @@ import (
 const noteTimeout = 2 * time.Minute
 
 func (r *Runner) nameplate(pod *corev1.Pod, function string, uid k8stypes.UID) sidecar.Nameplate {
-	return sidecar.Nameplate{Function: function, UID: uid, Container: pod.Spec.Containers[0].Name}.Sealed(r.config.Key, pod.Namespace, pod.Name)
+	return sidecar.Nameplate{Function: function, UID: uid, Container: pod.Spec.Containers[0].Name}.Sealed(r.config.Key.Current(), pod.Namespace, pod.Name)
 }
 
 func (i *instance) Note(message string) { i.note(time.Now(), message) }

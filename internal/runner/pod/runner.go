@@ -22,6 +22,7 @@ import (
 	"example.com/fission-bundle/internal/kube"
 	"example.com/fission-bundle/internal/logs"
 	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 	"example.com/fission-bundle/types"
 )
@@ -37,7 +38,7 @@ type Config struct {
 	Namespaces []string
 	Images     Images
 	// Key is the secret that fetchers' tokens are derived from.
-	Key string
+	Key *tokens.Ring
 	Log *slog.Logger
 	// Logs, unless it is nil, takes what the runner has to say in functions' logs. NoLogger is set
 	// if nothing collects what the functions themselves print.

@@ -55,7 +55,7 @@ func (r *Runner) podFor(t runner.Template, suffix string) (*corev1.Pod, error) {
 
 // complete adds what every pod has, whatever a podspec says.
 func (r *Runner) complete(pod *corev1.Pod, settings sidecar.Settings) error {
-	settings.TokenDigest = sidecar.Digest(sidecar.Token(r.config.Key, pod.Namespace, pod.Name))
+	settings.TokenDigest = sidecar.Digest(sidecar.Token(r.config.Key.Current(), pod.Namespace, pod.Name))
 	r.addFetcher(&pod.Spec, settings)
 	for _, name := range r.config.Images.PullSecrets {
 		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})

@@ -12,6 +12,8 @@ import (
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sidecar"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
+	"example.com/fission-bundle/types"
 )
 
 // podOf makes the pod of a template in YAML, for a platform in namespace home.
@@ -19,7 +21,7 @@ func podOf(t *testing.T, text string) (*corev1.Pod, error) {
 	t.Helper()
 	var template runner.Template
 	testkit.Must(t, yaml.UnmarshalStrict([]byte(text), &template))
-	return New(Config{Cluster: &kube.Cluster{Namespace: "home"}, Key: "the key", Images: Images{Registry: "r.test/", Tag: "1"}}).podFor(template, "x")
+	return New(Config{Cluster: &kube.Cluster{Namespace: "home"}, Key: tokens.Of("the key"), Images: Images{Registry: "r.test/", Tag: "1"}}).podFor(template, "x")
 }
 
 func TestOnlyShortNamesMeanTheBuiltInImages(t *testing.T) {
@@ -106,4 +108,13 @@ func TestOnlyAnImageThatIsNotOursIsStartedWithVariables(t *testing.T) {
 		testkit.Same(t, image+"'s variables", pod.Spec.Containers[0].Env, append([]corev1.EnvVar{
 			{Name: "FISSION_SECRETS_DIR", Value: "/secrets"}, {Name: "FISSION_CONFIGS_DIR", Value: "/configs"}}, want...))
 	}
+}
+
+func TestAFetcherIsReachedWithTheKeyThatItsPodWasMadeWith(t *testing.T) {
+	keys := tokens.Of("old")
+	r := New(Config{Cluster: &kube.Cluster{Namespace: "home"}, Key: keys})
+	pod, err := r.podFor(runner.Template{Environment: &types.Environment{}}, "x")
+	testkit.Must(t, err)
+	keys.Replace([]string{"new", "old", "older"})
+	testkit.Same(t, "the token's digest", sidecar.Digest(r.tokenOf(pod)), settingsOf(pod).TokenDigest)
 }

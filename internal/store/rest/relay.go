@@ -18,7 +18,7 @@ func (c *Client) Relay(w http.ResponseWriter, r *http.Request) error {
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
-			r.Out.Header.Set("Authorization", "Bearer "+c.token)
+			r.Out.Header.Set("Authorization", "Bearer "+c.token.Current())
 		},
 		Transport:    c.http.Transport,
 		ErrorLog:     log.New(io.Discard, "", 0), // The caller sees a reply that is cut off.

@@ -5,6 +5,8 @@ package rest
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,24 +14,29 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
 // Client calls one listener of the platform, with a token.
 type Client struct {
 	base  string
-	token string
+	token *tokens.Ring
 	http  *http.Client
 }
 
 // New returns a client of the listener at address, which is a URL or a host and port.
-func New(address, token string) (*Client, error) {
+func New(address, token string) (*Client, error) { return Bearing(address, tokens.Of(token)) }
+
+// Bearing is New for a token that may be rotated.
+func Bearing(address string, token *tokens.Ring) (*Client, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -40,9 +47,11 @@ func New(address, token string) (*Client, error) {
 }
 
 // Direct returns a client of the listener at a pod's host and port, which no proxy leads to.
-func Direct(address, token string) *Client { return over("http://"+address, token, &http.Transport{}) }
+func Direct(address string, token *tokens.Ring) *Client {
+	return over("http://"+address, token, &http.Transport{})
+}
 
-func over(base, token string, transport *http.Transport) *Client {
+func over(base string, token *tokens.Ring, transport *http.Transport) *Client {
 	transport.MaxIdleConnsPerHost = 16
 	transport.IdleConnTimeout = 90 * time.Second // Before the server hangs up, which could cut off a write.
 	transport.ExpectContinueTimeout = 10 * time.Second
@@ -60,6 +69,28 @@ func (c *Client) DialWith(dial func(context.Context) (net.Conn, error)) {
 	transport := c.http.Transport.(*http.Transport)
 	transport.Proxy = nil
 	transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }
+}
+
+// SecureWith sets how the client checks the certificate of an https address. Call it before the client is used.
+func (c *Client) SecureWith(config *tls.Config) {
+	c.http.Transport.(*http.Transport).TLSClientConfig = config
+}
+
+// Trust makes the client believe the authorities in a PEM file, in place of the system's.
+func (c *Client) Trust(caFile string) error {
+	if !strings.HasPrefix(c.base, "https://") {
+		return fmt.Errorf("%s has no certificate to check; begin its address with https://", c.base)
+	}
+	content, err := os.ReadFile(caFile)
+	if err != nil {
+		return err
+	}
+	authorities := x509.NewCertPool()
+	if !authorities.AppendCertsFromPEM(content) {
+		return fmt.Errorf("%s holds no certificate in PEM", caFile)
+	}
+	c.SecureWith(&tls.Config{RootCAs: authorities})
+	return nil
 }
 
 // URL is the address that the client calls.
@@ -132,7 +163,7 @@ func (c *Client) Do(ctx context.Context, call Request, result any) (http.Header,
 }
 
 func (c *Client) send(request *http.Request) (*http.Response, error) {
-	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Authorization", "Bearer "+c.token.Current())
 	reply, err := c.http.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot reach %s: %w", c.base, withURL.Err)

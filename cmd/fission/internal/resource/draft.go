@@ -60,7 +60,7 @@ func Draft(ctx context.Context, call *command.Call, run func(context.Context, *c
 	if err != nil {
 		return err
 	}
-	absent := rest.Direct("platform", "")
+	absent := rest.Direct("platform", nil)
 	absent.DialWith(func(context.Context) (net.Conn, error) { return nil, errNoPlatform })
 	call.Server = &server.Server{Resources: client.Over(draft), Platform: absent}
 	out := call.Out

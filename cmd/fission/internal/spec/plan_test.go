@@ -37,7 +37,7 @@ func TestANamespaceThatIsNotServedIsAFaultOfTheSpecs(t *testing.T) {
 	dir, err := specdir.Load(specdir.Options{Path: filepath.Dir(file), Namespace: "default"})
 	testkit.Must(t, err)
 
-	p := &plan{dir: dir, Call: &command.Call{Server: &server.Server{Platform: rest.Direct(platform.Listener.Addr().String(), "")}}}
+	p := &plan{dir: dir, Call: &command.Call{Server: &server.Server{Platform: rest.Direct(platform.Listener.Addr().String(), nil)}}}
 	testkit.Must(t, p.checkNamespaces(t.Context()))
 	testkit.Same(t, "errors", fmt.Sprint(dir.Problems.Err()), file+`:3: config map "nosuch/b": it is not served`)
 }

@@ -71,7 +71,7 @@ func newPlatform(t *testing.T) *platform {
 func (p *platform) start() *Role {
 	ctx, cancel := context.WithCancel(context.Background())
 	log := slog.New(slog.DiscardHandler)
-	m, courier := mirror.New(p.client, log, p.namespaces...), delivery.NewCourier(ctx, p.router, "token")
+	m, courier := mirror.New(p.client, log, p.namespaces...), delivery.NewCourier(ctx, p.router, nil)
 	role := New(Config{
 		Mirror: m, Courier: courier, Client: p.client, Broker: p.broker.Client, Log: log,
 		DeadLetters: &async.Queue{Broker: p.broker.Client, MaxSize: p.maxLetterSize},

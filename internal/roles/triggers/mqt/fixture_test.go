@@ -24,6 +24,7 @@ import (
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/store/sqlite"
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/topics"
 	"example.com/fission-bundle/types"
 )
@@ -83,7 +84,7 @@ func setUp(t *testing.T) *fixture {
 func (f *fixture) start(name string) (stop, wait func()) {
 	log := slog.New(slog.DiscardHandler)
 	m := mirror.New(f.client, log)
-	courier := delivery.NewCourier(f.Context(), f.router, name)
+	courier := delivery.NewCourier(f.Context(), f.router, tokens.Of(name))
 	role := New(Config{Mirror: m, Courier: courier, Client: f.client, Broker: f.broker.Client, Topics: f.topics, DeadLetters: f.letters, Log: log})
 	ctx, stop := context.WithCancel(f.Context())
 	var running sync.WaitGroup

@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/client"
 	"example.com/fission-bundle/internal/httpapi"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -23,8 +24,8 @@ const (
 // Config is what the dashboard needs.
 type Config struct {
 	Client *client.Client
-	// Tokens are the apiserver's. They sign sessions, so a change of any ends those.
-	Tokens []string
+	// Tokens are the apiserver's. They sign sessions, so the removal of any ends those.
+	Tokens []*tokens.Ring
 	// Invoke is a router's internal handler.
 	Invoke http.Handler
 	Log    *slog.Logger
@@ -34,12 +35,12 @@ type Config struct {
 type Dashboard struct {
 	Config
 	tickets  *tickets
-	sessions sessionKey
+	sessions sessionKeys
 }
 
 // New returns a dashboard that has yet to be mounted.
 func New(config Config) *Dashboard {
-	return &Dashboard{config, newTickets(), newSessionKey(config.Tokens)}
+	return &Dashboard{config, newTickets(), config.Tokens}
 }
 
 // Mount adds the routes: to open, those that need no token, and the rest to api, which [Dashboard.Guard] guards.

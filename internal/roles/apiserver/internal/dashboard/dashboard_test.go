@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/testkit"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/types"
 )
 
@@ -32,13 +33,15 @@ func TestTicketsExpireAndAreForgotten(t *testing.T) {
 }
 
 func TestASessionIsBoundToItsExpiryAndTheTokens(t *testing.T) {
-	key, now := newSessionKey([]string{"admin", "role"}), time.Unix(1_000_000, 0)
+	key, now := sessionKeys{tokens.Of("admin"), tokens.Of("role")}, time.Unix(1_000_000, 0)
 	session := key.open(now.Add(time.Second))
 	testkit.Same(t, "in time", key.accepts(session, now), true)
 	testkit.Same(t, "too late", key.accepts(session, now.Add(time.Second)), false)
 	testkit.Same(t, "prolonged", key.accepts(strings.Replace(session, "1000001", "2000001", 1), now), false)
-	testkit.Same(t, "with a new token", newSessionKey([]string{"new", "role"}).accepts(session, now), false)
-	testkit.Same(t, "with no tokens", newSessionKey([]string{""}).accepts(sessionKey("").open(now.Add(time.Second)), now), false)
+	testkit.Same(t, "during a rotation", sessionKeys{tokens.Of("new", "admin"), tokens.Of("newer", "role")}.accepts(session, now), true)
+	testkit.Same(t, "with a new role token", sessionKeys{tokens.Of("admin"), tokens.Of("new")}.accepts(session, now), false)
+	testkit.Same(t, "with a new token", sessionKeys{tokens.Of("new"), tokens.Of("role")}.accepts(session, now), false)
+	testkit.Same(t, "with no tokens", sessionKeys{nil}.accepts(signSession("", now.Add(time.Second)), now), false)
 }
 
 func TestConditionsBecomeAPhase(t *testing.T) {

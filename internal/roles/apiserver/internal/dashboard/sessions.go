@@ -2,10 +2,10 @@ package dashboard
 
 import (
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +15,7 @@ import (
 
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store"
+	"example.com/fission-bundle/internal/tokens"
 	"example.com/fission-bundle/internal/wire"
 )
 
@@ -24,29 +25,43 @@ const (
 	sessionLife = 12 * time.Hour
 )
 
-// sessionKey signs sessions, which read session1.EXPIRY.SIGNATURE. Any apiserver with the same tokens accepts them.
-type sessionKey string
+// sessionKeys sign sessions, which read session1.EXPIRY.SIGNATURE. The key is one token of each ring, so
+// any apiserver that still has those accepts a session.
+type sessionKeys []*tokens.Ring
 
-func newSessionKey(tokens []string) sessionKey {
-	key := strings.Join(tokens, "\n")
-	if strings.TrimSpace(key) == "" { // Anyone could sign with that.
-		key = rand.Text()
+// all returns the key of the current tokens first, and none if there is no token.
+func (k sessionKeys) all() []string {
+	keys := []string{""}
+	for _, ring := range k {
+		var longer []string
+		for _, token := range ring.All() {
+			for _, key := range keys {
+				longer = append(longer, key+token+"\n")
+			}
+		}
+		if longer != nil {
+			keys = longer
+		}
 	}
-	return sessionKey(key)
+	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
 }
 
-func (k sessionKey) open(expires time.Time) string {
+// open needs a token, as did the request for the ticket.
+func (k sessionKeys) open(expires time.Time) string { return signSession(k.all()[0], expires) }
+
+func signSession(key string, expires time.Time) string {
 	claim := sessionMark + strconv.FormatInt(expires.Unix(), 10)
-	signature := hmac.New(sha256.New, []byte(k))
+	signature := hmac.New(sha256.New, []byte(key))
 	signature.Write([]byte("dashboard " + claim))
 	return claim + "." + base64.RawURLEncoding.EncodeToString(signature.Sum(nil))
 }
 
-func (k sessionKey) accepts(session string, now time.Time) bool {
+func (k sessionKeys) accepts(session string, now time.Time) bool {
 	expiry, _, _ := strings.Cut(strings.TrimPrefix(session, sessionMark), ".")
 	seconds, err := strconv.ParseInt(expiry, 10, 64)
 	expires := time.Unix(seconds, 0)
-	return err == nil && hmac.Equal([]byte(session), []byte(k.open(expires))) && now.Before(expires)
+	return err == nil && now.Before(expires) &&
+		slices.ContainsFunc(k.all(), func(key string) bool { return tokens.Equal(session, signSession(key, expires)) })
 }
 
 // Guard is middleware for routes. It lets through the bearer of a token, and of a session where the page needs that.
