@@ -23,7 +23,7 @@ func (b *bundle) wireAPIServer(context.Context) (err error) {
 		b.urls.apiserver, err = b.listen("apiserver", b.APIServerAddr, apiserver.New(apiserver.Config{
 			Client: b.client, Tokens: accepted,
 			PoolManager: b.poolManager, Archives: b.archives, Logs: b.logs, Invoke: b.invoke, RouterURL: routerURL,
-			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount}, CheckBroker: b.broker.Check,
+			Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount, b.mountBackup}, CheckBroker: b.broker.Check,
 			Stopping: b.stopping, Metrics: b.metrics, Log: b.Log,
 		}), nil)
 	}

@@ -74,6 +74,9 @@ func (d Dir) lock(name string) (unlock func(), err error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data directory: %w; name another with --data-dir", err)
 	}
+	if err := d.admit(); err != nil {
+		return nil, err
+	}
 	file, err := os.OpenFile(d.file(name), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the data directory: %w; name another with --data-dir", err)

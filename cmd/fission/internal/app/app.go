@@ -11,6 +11,7 @@ import (
 
 	"example.com/fission-bundle/cmd/fission/internal/alias"
 	"example.com/fission-bundle/cmd/fission/internal/archive"
+	"example.com/fission-bundle/cmd/fission/internal/backups"
 	"example.com/fission-bundle/cmd/fission/internal/canary"
 	"example.com/fission-bundle/cmd/fission/internal/command"
 	"example.com/fission-bundle/cmd/fission/internal/configuration"
@@ -52,7 +53,7 @@ func commands() command.Command {
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
 			spec.Commands(), dev.Command(), starter.Command(),
-			dashboard.Command(), checkCommand(), versionCommand(),
+			backups.BackupCommand(), backups.RestoreCommand(), dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
 			"token", "support", "plugin plugins", "workflow wf", "tenant",
