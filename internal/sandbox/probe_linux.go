@@ -81,7 +81,8 @@ func remedyFor(refusal error, read func(path string) (value string, exists bool)
 	case docker || podman:
 		return "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined"
 	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
-		return "give fission-bundle an AppArmor profile that allows userns, or run: sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+		return "install the AppArmor profile packaging/fission-bundle.apparmor, as \"Ubuntu 24.04\" in docs/install.md says, " +
+			"or run: sysctl kernel.apparmor_restrict_unprivileged_userns=0"
 	case is("kernel/unprivileged_userns_clone", "0"):
 		return "allow them with: sysctl kernel.unprivileged_userns_clone=1"
 	}
