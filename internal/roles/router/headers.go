@@ -1,6 +1,7 @@
 package router
 
 import (
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -14,7 +15,7 @@ import (
 
 // outbound makes the head of the request that the function sees.
 func (r *Router) outbound(c *call, fn *types.Function) *proxy.Request {
-	keep := func(name string) bool { return !setByRouter(name) && (c.internal || !setByTriggers(name)) }
+	keep := func(name string) bool { return !setByRouter(name) && (c.internal || !wire.Reserved(name)) }
 	if c.replayed {
 		keep = outlastsQueue
 	}
@@ -95,27 +96,21 @@ func (r *Router) trusts(peer string) bool {
 
 // setByRouter reports whether a header of the caller's must give way to the router's.
 func setByRouter(name string) bool {
-	switch name = asRuntimesSeeIt(name); name {
+	switch name = wire.AsRuntimesSeeIt(name); name {
 	case "Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto",
-		"X-Fission-Full-Url", types.HeaderRequestID, wire.HeaderCallerAuthorization, wire.HeaderReplayTarget:
+		"X-Fission-Full-Url", types.HeaderRequestID, wire.HeaderCallerAuthorization, wire.HeaderReplayTarget, wire.HeaderInvokeMode:
 		return true
 	}
 	return strings.HasPrefix(name, "X-Fission-Function-") || strings.HasPrefix(name, "X-Fission-Params-")
 }
 
-// setByTriggers reports whether a header would make a public request pass for a trigger's delivery.
-func setByTriggers(name string) bool {
-	switch name = asRuntimesSeeIt(name); name {
-	case "X-Kubernetes-Event-Type", "X-Kubernetes-Object-Type":
-		return true
-	}
-	return strings.HasPrefix(name, "X-Fission-Mqtrigger-") || strings.HasPrefix(name, "X-Fission-Timer-") || strings.HasPrefix(name, "X-Fission-Delivery-")
-}
-
-// asRuntimesSeeIt folds underscores into dashes, since WSGI and CGI cannot tell them apart.
-func asRuntimesSeeIt(name string) string {
-	if !strings.Contains(name, "_") {
-		return name
-	}
-	return http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-"))
+// Unprivileged keeps a call by name from passing for a trigger's delivery, or for one that was queued.
+// Of the platform's headers it leaves those with which any caller may instruct the router.
+func Unprivileged(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		maps.DeleteFunc(r.Header, func(name string, _ []string) bool {
+			return wire.Reserved(name) && name != types.HeaderRequestID && name != wire.HeaderInvokeMode && name != wire.HeaderCallerAuthorization
+		})
+		next.ServeHTTP(w, r)
+	})
 }

@@ -69,7 +69,7 @@ func forwardable(from http.Header) http.Header {
 		case wire.HeaderSubject, wire.HeaderFailedTopic, wire.HeaderFailedDelivery, wire.HeaderFailedReason:
 			header[name] = values
 		default:
-			if !strings.HasPrefix(name, "X-Fission-") {
+			if !wire.Reserved(name) {
 				header[name] = values
 			}
 		}

@@ -245,7 +245,8 @@ func TestAStopWaitsForTheBrokerToTakeItsAcknowledgements(t *testing.T) {
 func TestAMessageCannotSteerThePlatform(t *testing.T) {
 	kept := http.Header{"Content-Type": {"a/b"}, "X-Order": {"1", "2"}, wire.HeaderFailedTopic: {"in"}}
 	header := kept.Clone()
-	for _, name := range []string{"Host", "Upgrade", "Content-Length", wire.HeaderInvokeMode, wire.HeaderTopic, "X-Fission-Timer-Name"} {
+	for _, name := range []string{"Host", "Upgrade", "Content-Length", wire.HeaderInvokeMode, wire.HeaderTopic, "X-Fission-Timer-Name",
+		"X_Fission_Timer_Name", "x.fission.delivery.id", "X-Fission_Mqtrigger-Subject", "X-Kubernetes-Event-Type"} {
 		header.Set(name, "x")
 	}
 	testkit.Same(t, "the header", forwardable(header), kept)

@@ -29,6 +29,7 @@ func (m *message) SetAside()            { m.from.makeRoom(m.id) }
 
 func (m *message) Header() http.Header {
 	header := m.from.binding.Header(m.received.Headers())
+	header.Del(wire.HeaderSubject)
 	if subject := m.received.Subject(); m.from.binding.Subject != "" && httpguts.ValidHeaderFieldValue(subject) {
 		header.Set(wire.HeaderSubject, subject)
 	}
