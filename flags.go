@@ -79,7 +79,7 @@ func flags(getenv func(string) string) []cli.Flag {
 		&cli.BoolFlag{Hidden: true, Name: string(bundle.Fetcher)},
 		&cli.StringFlag{Hidden: true, Name: sidecar.SettingsFlag},
 	}
-	return slices.Concat(all, limitFlags(), storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
+	return slices.Concat(all, accessFlags(), limitFlags(), storageFlags(), queueFlags(), logFlags(), loggerFlags(), telemetryFlags())
 }
 
 func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logger) (bundle.Config, error) {
@@ -106,6 +106,7 @@ func configFrom(command *cli.Command, getenv func(string) string, log *slog.Logg
 		MaxInstances:    command.Int("max-instances"),
 		QueueDepth:      command.Int("queue-depth"),
 		ShutdownTimeout: command.Duration("shutdown-timeout"),
+		Access:          accessFrom(command),
 		Log:             log,
 	}
 	if command.Args().Present() {

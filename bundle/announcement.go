@@ -43,7 +43,11 @@ func (b *bundle) reannounce() {
 }
 
 func (b *bundle) connection() datadir.Connection {
-	return datadir.Connection{APIServer: b.urls.apiserver, Router: b.urls.router, Token: b.adminToken.Current()}
+	connection := datadir.Connection{APIServer: b.urls.apiserver, Router: b.urls.router, Token: b.adminToken.Current()}
+	if certificate := b.listeners["apiserver"].certificate; certificate != nil {
+		connection.Certificates = *certificate.fingerprints.Load()
+	}
+	return connection
 }
 
 // wireAnnouncement adds the last stage, which tells the world that the bundle is serving.

@@ -73,6 +73,8 @@ type Config struct {
 	// FetcherSettings is what the pool manager tells a fetcher, in its pod's spec.
 	FetcherSettings string
 
+	// Access has the certificates, and the router's login.
+	Access Access
 	// Limits bounds what callers may send.
 	Limits Limits
 	// Archives says where and how the storage role keeps them.
@@ -157,6 +159,7 @@ func (c *Config) check() error {
 			faults = append(faults, fmt.Errorf(format, args...))
 		}
 	}
+	c.checkAccess(refuse)
 	if c.runs(Fetcher) {
 		refuse(len(c.Roles) > 1, "--fetcher runs alone, in a function's pod; leave it out")
 		return errors.Join(faults...)

@@ -18,6 +18,6 @@ func (b *bundle) wireFetcher(context.Context) error {
 		return errors.New("--fetcher runs in a function's pod, with settings from the pool manager that made the pod; leave it out")
 	}
 	settings.Output = os.Stdout // The logger reads the container's own.
-	_, err := b.listen("fetcher", ":"+strconv.Itoa(settings.Port), fetcher.Sidecar(settings, b.Log), nil)
+	_, err := b.listen(listener{name: "fetcher", address: ":" + strconv.Itoa(settings.Port), handler: fetcher.Sidecar(settings, b.Log)})
 	return err
 }

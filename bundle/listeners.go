@@ -16,24 +16,29 @@ import (
 	"example.com/fission-bundle/internal/httpapi"
 )
 
-// listener is a bound address. Its handler knows its routes, which a test compares with those that are listed.
+// listener is something to serve at the address of the flag --NAME-addr.
 type listener struct {
-	url     string
-	handler http.Handler
+	name, address string
+	handler       http.Handler
+	// certificate is nil for plain HTTP.
+	certificate *certificate
+	// early, unless it is nil, closes the listener before its stage does.
+	early <-chan struct{}
+	// url is where this machine reaches it, once it is bound.
+	url string
 }
 
-// listen binds the address of the flag --NAME-addr, and adds the stage that serves it. It returns
-// the URL at which this machine reaches it. The listener closes with its stage, or before, with early.
-func (b *bundle) listen(name, address string, handler http.Handler, early <-chan struct{}) (string, error) {
-	socket, err := net.Listen("tcp", address)
+// listen binds a listener, adds the stage that serves it, and returns its URL.
+func (b *bundle) listen(l listener) (string, error) {
+	socket, err := net.Listen("tcp", l.address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return "", fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%s-addr", name, address, name)
+		return "", fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%s-addr", l.name, l.address, l.name)
 	} else if err != nil {
-		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", name, err, name)
+		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", l.name, err, l.name)
 	}
 	b.atExit(func() { socket.Close() })
-	b.addInstant(name+" listener", func(ctx context.Context) error {
-		return b.serve(ctx, name, socket.(*net.TCPListener), handler, early)
+	b.addInstant(l.name+" listener", func(ctx context.Context) error {
+		return b.serve(ctx, l, socket.(*net.TCPListener))
 	})
 
 	bound := socket.Addr().(*net.TCPAddr)
@@ -41,16 +46,19 @@ func (b *bundle) listen(name, address string, handler http.Handler, early <-chan
 	if bound.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	url := "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
-	b.listeners[name] = listener{url, handler}
-	return url, nil
+	scheme := "http://"
+	if l.certificate != nil {
+		scheme = "https://"
+	}
+	l.url = scheme + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	b.listeners[l.name] = l
+	return l.url, nil
 }
 
 // wireInternalListener adds the listener for probes and for calls between roles.
 func (b *bundle) wireInternalListener(context.Context) (err error) {
 	mux := chi.NewRouter()
-	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Get("/readyz", httpapi.Handle(b.Log, func(w http.ResponseWriter, _ *http.Request) error {
+	httpapi.MountProbes(mux, httpapi.Handle(b.Log, func(w http.ResponseWriter, _ *http.Request) error {
 		if !closed(b.serving) || closed(b.leaving) {
 			return httpapi.Unavailablef("starting or stopping")
 		}
@@ -58,7 +66,7 @@ func (b *bundle) wireInternalListener(context.Context) (err error) {
 		return nil
 	}))
 	b.open, b.internal = mux, mux.With(httpapi.RequireToken(b.Log, b.roleToken, b.adminToken))
-	b.urls.internal, err = b.listen("internal", b.InternalAddr, mux, nil)
+	b.urls.internal, err = b.listen(listener{name: "internal", address: b.InternalAddr, handler: mux})
 	return err
 }
 

@@ -81,7 +81,7 @@ func (b *bundle) processHost(ctx context.Context, scratch string, lock func() (f
 
 func (b *bundle) chooseSandbox(ctx context.Context) (err error) {
 	config := sandbox.Config{Mode: b.Sandbox, Executable: b.Executable, Environ: b.Environ}
-	for _, path := range []string{b.DataDir, b.TokenFile, b.AdminTokenFile} {
+	for _, path := range append(b.secretFiles(), b.DataDir) {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" {
 			config.Hidden = append(config.Hidden, absolute)
 		}

@@ -74,7 +74,8 @@ type bundle struct {
 	sandbox         *sandbox.Sandbox
 	poolManager     remote.PoolManager
 	dialPoolManager func(context.Context) (lease.Conn, error)
-	invoke          http.Handler
+	// invoke calls functions by name, and logIn answers a login that the apiserver relays.
+	invoke, logIn http.Handler
 	// routerReady is nil in a process with no router.
 	routerReady <-chan struct{}
 	// serving is closed once every role of the process is ready.

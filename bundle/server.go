@@ -10,30 +10,30 @@ import (
 )
 
 // serve lets the requests in flight finish when it closes, for as long as the bundle's patience lasts.
-func (b *bundle) serve(ctx context.Context, name string, listener *net.TCPListener, handler http.Handler, early <-chan struct{}) error {
-	limits, err := b.Limits.forListener(name)
+func (b *bundle) serve(ctx context.Context, l listener, socket *net.TCPListener) error {
+	limits, err := b.Limits.forListener(l.name)
 	if err != nil {
 		return err
 	}
-	limits.Patience, limits.Log = b.patience, b.Log.With("listener", name)
+	limits.Patience, limits.Log, limits.TLS = b.patience, b.Log.With("listener", l.name), l.certificate.config()
 	// Shutdown does not know of upgraded connections. They end with this context.
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	defer endRequests()
 	server := &http.Server{
-		Handler:     b.turningAway(handler),
+		Handler:     b.turningAway(l.handler),
 		BaseContext: func(net.Listener) context.Context { return requests },
 		ErrorLog:    slog.NewLogLogger(b.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- intake.Serve(server, listener, limits) }()
+	go func() { failed <- intake.Serve(server, socket, limits) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-	case <-early:
+	case <-l.early:
 	}
 	if server.Shutdown(b.patience) != nil {
-		b.Log.Warn("cutting off requests that did not finish within --shutdown-timeout", "listener", name)
+		b.Log.Warn("cutting off requests that did not finish within --shutdown-timeout", "listener", l.name)
 		return server.Close()
 	}
 	return nil

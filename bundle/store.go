@@ -2,6 +2,8 @@ package bundle
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"time"
 
@@ -32,11 +34,16 @@ func (b *bundle) openStore(ctx context.Context) error {
 	return nil
 }
 
-// joinAPIServer fails only on a wrong token. An apiserver that is not up yet is waited for.
+// joinAPIServer fails only on a wrong token or certificate. An apiserver that is not up yet is waited for.
 func (b *bundle) joinAPIServer(ctx context.Context) error {
 	apiserver, err := b.clientOf("--apiserver-url", b.APIServerURL)
 	if err != nil {
 		return err
+	}
+	if file := b.Access.APIServerCAFile; file != "" {
+		if err := apiserver.Trust(file); err != nil {
+			return fmt.Errorf("--apiserver-ca-file: %w", err)
+		}
 	}
 	b.client = client.Over(apiserver)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
@@ -44,6 +51,8 @@ func (b *bundle) joinAPIServer(ctx context.Context) error {
 	if _, err := apiserver.Info(ctx); apierrors.IsUnauthorized(err) {
 		return fmt.Errorf("the apiserver at %s refuses the token in %s; give --token-file a copy of role-token from its data directory",
 			apiserver.URL(), b.TokenFile)
+	} else if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("%w; give --apiserver-url a name that the certificate is for, and --apiserver-ca-file its authority", err)
 	}
 	return nil
 }

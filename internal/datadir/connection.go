@@ -1,6 +1,8 @@
 package datadir
 
 import (
+	"crypto/sha256"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +17,13 @@ type Connection struct {
 	APIServer string `json:"apiserver"`
 	Router    string `json:"router"`
 	Token     string `json:"token"`
+	// Certificates are the fingerprints of those that the apiserver may show, if it speaks TLS.
+	Certificates []string `json:"certificates,omitempty"`
+}
+
+// Fingerprint is the SHA-256 of a certificate, in hexadecimal.
+func Fingerprint(certificate *x509.Certificate) string {
+	return fmt.Sprintf("%x", sha256.Sum256(certificate.Raw))
 }
 
 // Announce writes connection.json.

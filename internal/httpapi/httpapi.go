@@ -58,6 +58,14 @@ func TooManyf(format string, args ...any) error {
 	return store.Errorf(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, format, args...)
 }
 
+// MountProbes adds /healthz and /readyz. Uptime monitors ask with HEAD.
+func MountProbes(mux chi.Router, ready http.HandlerFunc) {
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		mux.MethodFunc(method, "/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+		mux.MethodFunc(method, "/readyz", ready)
+	}
+}
+
 // PathParam returns a parameter of a chi route, unescaped.
 func PathParam(r *http.Request, name string) string {
 	value := chi.URLParam(r, name)

@@ -3,7 +3,6 @@ package apiserver
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -68,8 +67,7 @@ func New(config Config) http.Handler {
 	mux.MethodNotAllowed(s.handle(func(_ http.ResponseWriter, r *http.Request) error {
 		return store.Errorf(http.StatusMethodNotAllowed, metav1.StatusReasonMethodNotAllowed, "%s does not take %s", r.URL.EscapedPath(), r.Method)
 	}))
-	mux.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Get("/readyz", s.handle(s.ready))
+	httpapi.MountProbes(mux, s.handle(s.ready))
 
 	board := dashboard.New(dashboard.Config{Client: s.Client, Tokens: s.Tokens, Invoke: s.Invoke, Log: s.Log})
 	guarded := mux.With(board.Guard)

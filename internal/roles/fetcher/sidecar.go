@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/httpapi"
@@ -44,21 +45,22 @@ func Sidecar(settings sidecar.Settings, log *slog.Logger) http.Handler {
 	s.release = sync.OnceFunc(func() { close(s.released) })
 	s.state.PrintsNameplate = settings.Output != nil
 	s.print(settings.Nameplate)
-	mux := http.NewServeMux()
-	mux.Handle("GET "+sidecar.StatePath, s.guard(s.tellState))
-	mux.Handle("GET "+sidecar.ListeningPath, s.guard(s.awaitListening))
+	mux := chi.NewRouter()
+	mux.Get(sidecar.StatePath, s.guard(s.tellState))
+	mux.Get(sidecar.ListeningPath, s.guard(s.awaitListening))
 	if settings.Builds {
-		mux.Handle("POST "+sidecar.BuildPath, s.guard(s.build))
+		mux.Post(sidecar.BuildPath, s.guard(s.build))
 	} else {
-		mux.Handle("POST "+sidecar.SpecializePath, s.guard(s.specializeOnce))
+		mux.Post(sidecar.SpecializePath, s.guard(s.specializeOnce))
 	}
-	mux.Handle("POST "+sidecar.ReleasePath, s.guard(func(http.ResponseWriter, *http.Request) error {
+	mux.Post(sidecar.ReleasePath, s.guard(func(http.ResponseWriter, *http.Request) error {
 		s.release()
 		return nil
 	}))
-	mux.HandleFunc("GET "+sidecar.DrainedPath, func(_ http.ResponseWriter, r *http.Request) { s.awaitDrained(r.Context()) })
+	mux.Get(sidecar.DrainedPath, func(_ http.ResponseWriter, r *http.Request) { s.awaitDrained(r.Context()) })
+	mux.Get(sidecar.IdentityPath, settings.ServeIdentity)
 	// Fission's runtimes report their WebSockets here. The router already counts those as in use.
-	mux.HandleFunc("GET /wsevent/", func(http.ResponseWriter, *http.Request) {})
+	mux.Get("/wsevent/*", func(http.ResponseWriter, *http.Request) {})
 	return mux
 }
 
@@ -72,7 +74,7 @@ func (s *server) print(plate sidecar.Nameplate) {
 	}
 }
 
-func (s *server) guard(handler httpapi.Func) http.Handler {
+func (s *server) guard(handler httpapi.Func) http.HandlerFunc {
 	return httpapi.Handle(s.log, func(w http.ResponseWriter, r *http.Request) error {
 		// The time that comparing digests takes tells nothing of the token.
 		if sidecar.Digest(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) != s.TokenDigest {

@@ -27,6 +27,7 @@ const (
 	reasonNoRoute     = "route_not_found"
 	reasonWrongMethod = "method_not_allowed"
 	reasonNoFunction  = "function_not_found"
+	reasonNoToken     = "unauthorized"
 )
 
 // Why a call fails when the pool manager is away.

@@ -16,7 +16,13 @@ import (
 	"example.com/fission-bundle/types"
 )
 
-// ServePublic serves the declared routes, and the router's health. It needs no credential.
+const (
+	healthPath  = "/router-healthz"
+	readyPath   = "/readyz"
+	versionPath = "/_version"
+)
+
+// ServePublic serves the declared routes, and the router's own paths. Only a login makes it need a credential.
 func (r *Router) ServePublic(w http.ResponseWriter, request *http.Request) {
 	c := newCall(w, request)
 	if r.serveOwnPath(c) || !r.awaitReady(c, startPatience) {
@@ -33,22 +39,39 @@ func (r *Router) ServePublic(w http.ResponseWriter, request *http.Request) {
 	}
 	trigger := route.Trigger
 	allowOrigin(c, trigger.Spec.CORS)
+	if !r.admits(c) {
+		return
+	}
 	c.route, c.functionPath = route, route.FunctionPath(c.path)
 	r.invoke(c, trigger.Namespace, &trigger.Spec.FunctionReference)
 }
 
+// OwnPaths are those that [Router.ServePublic] answers whatever the routes are.
+func (r *Router) OwnPaths() []string { return r.ownPaths }
+
+func ownPaths(config Config) []string {
+	paths := []string{healthPath, versionPath, readyPath}
+	if config.Login != nil { // Otherwise it may lie below a function's prefix.
+		paths = append(paths, wire.LoginPath)
+	}
+	return paths
+}
+
 func (r *Router) serveOwnPath(c *call) (served bool) {
+	if !slices.Contains(r.ownPaths, c.path) {
+		return false
+	}
 	switch c.path {
-	case "/router-healthz":
+	case healthPath:
 		fmt.Fprintln(c.w, "ok")
-	case "/_version":
+	case versionPath:
 		_ = httpapi.WriteJSON(c.w, http.StatusOK, map[string]string{"version": version.String()}) // Strings always encode.
-	case "/readyz":
+	case readyPath:
 		if r.awaitReady(c, 0) {
 			fmt.Fprintln(c.w, "ok")
 		}
-	default:
-		return false
+	case wire.LoginPath:
+		r.serveLogin(c)
 	}
 	return true
 }
@@ -61,11 +84,12 @@ func (r *Router) serveUnmatched(c *call, table *routes.Table) {
 	})
 	slices.Sort(allowed)
 	switch methods := strings.Join(slices.Compact(allowed), ", "); {
+	case methods == "" && c.path == "/" && (c.r.Method == http.MethodGet || c.r.Method == http.MethodHead):
+		fmt.Fprintln(c.w, "ok") // Load balancers probe it.
+	case !r.admits(c): // A stranger is not told which routes there are.
 	case methods != "":
 		c.w.Header().Set("Allow", methods)
 		r.turnAway(c, http.StatusMethodNotAllowed, reasonWrongMethod, fmt.Sprintf("%s takes %s, not %s", c.path, methods, c.r.Method))
-	case c.path == "/" && (c.r.Method == http.MethodGet || c.r.Method == http.MethodHead):
-		fmt.Fprintln(c.w, "ok") // Load balancers probe it.
 	default:
 		r.turnAway(c, http.StatusNotFound, reasonNoRoute, "no route matches "+c.path+"; see: fission route list")
 	}
@@ -73,7 +97,7 @@ func (r *Router) serveUnmatched(c *call, table *routes.Table) {
 
 // ServeInternal serves functions by name, with no route: at /v2/invoke/NAMESPACE/NAME[/REST], and at
 // Fission's /fission-function/[NAMESPACE/]NAME[/REST]. Whoever mounts it checks the caller's
-// credential, which the function does not get to see.
+// credential, which the function does not get to see, and puts [Unprivileged] before all callers but the roles.
 func (r *Router) ServeInternal(w http.ResponseWriter, request *http.Request) {
 	c := newCall(w, request)
 	if !r.awaitReady(c, startPatience) {
@@ -93,7 +117,8 @@ func (r *Router) ServeInternal(w http.ResponseWriter, request *http.Request) {
 	name, path := cutSegment(path)
 	ref := parseReference(name)
 	c.functionPath = cmp.Or(path, "/")
-	if namespace, c.replayed = strings.CutPrefix(namespace, wire.ReplayMark); c.replayed {
+	if unmarked, marked := strings.CutPrefix(namespace, wire.ReplayMark); marked && c.isDelivery() {
+		namespace, c.replayed = unmarked, true
 		c.restoreTarget()
 	}
 	r.invoke(c, namespace, &ref)

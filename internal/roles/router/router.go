@@ -18,6 +18,7 @@ import (
 
 	"example.com/fission-bundle/internal/async"
 	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/login"
 	"example.com/fission-bundle/internal/mirror"
 	"example.com/fission-bundle/internal/resolver"
 	"example.com/fission-bundle/internal/roles/router/internal/proxy"
@@ -51,6 +52,8 @@ type Config struct {
 	// Topics takes what functions publish, and Key verifies their tokens.
 	Topics publisher
 	Key    *tokens.Ring
+	// Login is nil if routes need no token.
+	Login *login.Accounts
 	// Ingresses is nil without a cluster.
 	Ingresses ingresses
 	Tracer    *tracing.Tracer
@@ -67,6 +70,7 @@ type Router struct {
 	proxy    proxy.Proxy
 	meters   traffic.Meters
 	metrics  *metrics
+	ownPaths []string
 	// ready is closed once the router has read all resources and reached the pool manager.
 	ready chan struct{}
 }
@@ -74,9 +78,10 @@ type Router struct {
 // New returns a router that follows the mirror.
 func New(config Config) *Router {
 	r := &Router{
-		config: config,
-		view:   config.Mirror.View(),
-		ready:  make(chan struct{}),
+		config:   config,
+		view:     config.Mirror.View(),
+		ownPaths: ownPaths(config),
+		ready:    make(chan struct{}),
 	}
 	r.meters.Exists = r.isCurrent
 	r.bank = slots.NewBank(rand.Text()[:12], config.QueueDepth, &r.meters, config.Tracer)

@@ -145,7 +145,10 @@ func (i *instance) connect(pod *corev1.Pod) *sidecar.Client {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.fetcher = &fetcher
-	i.endpoint = runner.Endpoint{Network: "tcp", Address: at(settings.RuntimePort), Reloadable: pod.Annotations[reloadableAnnotation] != ""}
+	i.endpoint = runner.Endpoint{
+		Network: "tcp", Address: at(settings.RuntimePort), Reloadable: pod.Annotations[reloadableAnnotation] != "",
+		Fetcher: at(settings.Port), Identity: settings.TokenDigest,
+	}
 	return i.fetcher
 }
 

@@ -171,6 +171,9 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	return reply, err
 }
 
+// ForeignReply is the error for a refusal that does not have the form of the platform's.
+type ForeignReply struct{ error }
+
 // failure reads and closes a reply, and returns the error that it reports.
 func failure(reply *http.Response) error {
 	defer reply.Body.Close()
@@ -179,7 +182,7 @@ func failure(reply *http.Response) error {
 	reason := metav1.StatusReason(reply.Header.Get(wire.HeaderReason))
 	if reason == "" {
 		// Something else answered. Its 404, say, must not pass for a missing object.
-		return fmt.Errorf("%s answered %s, and not as an apiserver does: %.200s", reply.Request.URL.Host, reply.Status, message)
+		return ForeignReply{fmt.Errorf("%s answered %s, and not as an apiserver does: %.200s", reply.Request.URL.Host, reply.Status, message)}
 	}
 	return store.Errorf(reply.StatusCode, reason, "%s", message)
 }

@@ -25,6 +25,7 @@ import (
 	"example.com/fission-bundle/cmd/fission/internal/spec"
 	"example.com/fission-bundle/cmd/fission/internal/starter"
 	"example.com/fission-bundle/cmd/fission/internal/timetrigger"
+	"example.com/fission-bundle/cmd/fission/internal/token"
 	"example.com/fission-bundle/cmd/fission/internal/topic"
 	"example.com/fission-bundle/cmd/fission/internal/watchtrigger"
 	"example.com/fission-bundle/internal/version"
@@ -53,10 +54,10 @@ func commands() command.Command {
 			timetrigger.Commands(), mqtrigger.Commands(), watchtrigger.Commands(), topic.Commands(),
 			configuration.SecretCommands(), configuration.ConfigMapCommands(), archive.Commands(),
 			spec.Commands(), dev.Command(), starter.Command(),
-			backups.BackupCommand(), backups.RestoreCommand(), dashboard.Command(), checkCommand(), versionCommand(),
+			backups.BackupCommand(), backups.RestoreCommand(), token.Commands(), dashboard.Command(), checkCommand(), versionCommand(),
 		},
 		Unsupported: []string{
-			"token", "support", "plugin plugins", "workflow wf", "tenant",
+			"support", "plugin plugins", "workflow wf", "tenant",
 		},
 	}
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -60,18 +61,30 @@ func (i *Installation) dialPod(ctx context.Context, pod *corev1.Pod) (net.Conn, 
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("it has not answered in %s", answerTimeout))
 	defer cancel()
-	conn := i.context.forward(pod, port)
-	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	forwarded := i.context.forward(pod, port)
+	keep := context.AfterFunc(ctx, func() { forwarded.Close() })
+	conn := securedFor(pod, forwarded)
 	// Forwarding shows only on first use whether the pod listens, and a write cannot be tried twice.
 	err = askIfReady(conn)
 	if !keep() {
 		return nil, context.Cause(ctx)
 	}
 	if err != nil {
-		conn.Close()
+		forwarded.Close()
 		return nil, err
 	}
 	return conn, nil
+}
+
+// securedFor takes care of TLS, if the pod's apiserver speaks it, so that callers always speak plain HTTP.
+// The certificate is not checked: the cluster, whose own was, has already said which pod this is.
+func securedFor(pod *corev1.Pod, conn net.Conn) net.Conn {
+	for _, container := range pod.Spec.Containers {
+		if slices.ContainsFunc(container.Args, func(arg string) bool { return strings.HasPrefix(arg, "--apiserver-cert-file") }) {
+			return tls.Client(conn, &tls.Config{InsecureSkipVerify: true})
+		}
+	}
+	return conn
 }
 
 // servingPort returns the apiserver's port, or why the pod is not worth trying.

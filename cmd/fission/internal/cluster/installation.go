@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/kube"
+	"example.com/fission-bundle/internal/tokens"
 )
 
 // What the chart makes.
@@ -114,10 +114,11 @@ func (i *Installation) Token(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", i.context.explain(err)
 	default:
-		if token := strings.TrimSpace(string(secret.Data[adminTokenKey])); token != "" {
-			return token, nil
+		var all []string
+		if all, err = tokens.Parse(secret.Data[adminTokenKey]); err == nil {
+			return all[0], nil
 		}
-		err = errors.New("it has no " + adminTokenKey)
+		err = fmt.Errorf("under its key %s, %w", adminTokenKey, err)
 	}
 	return "", fmt.Errorf("cannot read the token from %s: %w\n%s, or set FISSION_TOKEN", i.Secret(), err, remedy)
 }

@@ -43,6 +43,7 @@ func GlobalFlags() []cli.Flag {
 	return []cli.Flag{
 		Text("namespace n", "the `NAMESPACE` to work in (default: $FISSION_DEFAULT_NAMESPACE, else the kube context's, else default)"),
 		Text("server", "the apiserver's `URL`, with its token in $FISSION_TOKEN (default: $FISSION_URL)"),
+		Text("ca-file", "trust the authorities in this `FILE` at an https URL (default: $FISSION_CA_FILE, else the system's)"),
 		Text("kube-context", "use the cluster of this `CONTEXT` (default: $FISSION_KUBE_CONTEXT, else this machine's fission-bundle, else the current context)"),
 		&cli.IntFlag{
 			Name: "verbosity", Aliases: []string{"v"}, Value: 1, DefaultText: "1",
@@ -57,7 +58,7 @@ func NewCall(host Host, flags *cli.Command) *Call { return &Call{Host: host, Fla
 // Connect chooses the server and the namespace. It sends nothing to the server, but may ask a
 // cluster where that is.
 func (c *Call) Connect(ctx context.Context) (err error) {
-	choice := server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context"), Patience: c.Patience}
+	choice := server.Choice{URL: c.Flags.String("server"), KubeContext: c.Flags.String("kube-context"), CAFile: c.CAFile(), Patience: c.Patience}
 	if c.Flags.IsSet("kube-context") && choice.KubeContext == "" { // A script's unset variable must not mean the current context.
 		return Usagef("--kube-context cannot be empty")
 	}
@@ -68,6 +69,9 @@ func (c *Call) Connect(ctx context.Context) (err error) {
 	if choice.KubeContext != "" && c.ContextNamespace == "" {
 		c.Warnf("--kube-context has no effect, since %s names a server", c.Origin)
 	}
+	if c.Flags.IsSet("ca-file") && !c.ByURL {
+		c.Warnf("--ca-file has no effect, since %s says which server to trust", c.Origin)
+	}
 	if c.Surprise != "" { // At every verbosity, since the cluster may be a live one.
 		fmt.Fprintln(c.Err, "Warning:", c.Surprise)
 	}
@@ -76,6 +80,9 @@ func (c *Call) Connect(ctx context.Context) (err error) {
 	}
 	return nil
 }
+
+// CAFile has the authorities to trust, or is empty for the system's.
+func (c *Call) CAFile() string { return cmp.Or(c.Flags.String("ca-file"), c.Getenv("FISSION_CA_FILE")) }
 
 // Name is the value of --name.
 func (c *Call) Name() string { return c.Flags.String("name") }

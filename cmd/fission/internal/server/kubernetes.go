@@ -27,7 +27,7 @@ func inContext(ctx context.Context, kubeContext *cluster.Context, origin string,
 		if token, err = installation.Token(ctx); err != nil {
 			return nil, err
 		}
-		ifRefused = installation.Secret() + " has changed since the apiserver started; restart the platform's pods"
+		ifRefused = installation.Secret() + " has changed, and the apiserver has yet to see that; a cluster takes a minute or two"
 	}
 	// Only messages show this address, which is the apiserver's inside the cluster.
 	server, err := open("http://apiserver."+installation.Namespace, token, &Server{

@@ -35,7 +35,7 @@ func Local(dir datadir.Dir) (*Server, error) {
 		if err != nil {
 			return nil, fmt.Errorf("no fission-bundle is serving from %s", dir)
 		}
-		return new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(local.APIServer, "http://"))
+		return new(net.Dialer).DialContext(ctx, "tcp", hostOf(local))
 	})
 	return server, nil
 }
@@ -91,7 +91,7 @@ func listening(dir datadir.Dir) bool {
 	if err != nil {
 		return false
 	}
-	conn, err := net.DialTimeout("tcp", strings.TrimPrefix(local.APIServer, "http://"), time.Second)
+	conn, err := net.DialTimeout("tcp", hostOf(local), time.Second)
 	if err == nil {
 		conn.Close()
 	}
@@ -122,12 +122,21 @@ func servingFrom(dir datadir.Dir) (*Server, error) {
 		return nil, notServing(dir)
 	}
 	file := "connection.json in " + string(dir)
-	return open(local.APIServer, local.Token, &Server{
+	server, err := open(local.APIServer, local.Token, &Server{
 		Origin:        file,
 		ifUnreachable: "It seems that " + killed(dir),
 		ifRefused: fmt.Sprintf("the token of %s is not its own, so that file is stale; "+
 			"start its fission-bundle again, or set FISSION_DATA_DIR to the running one's data directory", file),
 	})
+	if err == nil {
+		server.Platform.SecureWith(pinnedTo(dir))
+	}
+	return server, err
+}
+
+func hostOf(local datadir.Connection) string {
+	_, host, _ := strings.Cut(local.APIServer, "://")
+	return host
 }
 
 func announced(dir datadir.Dir) (datadir.Connection, error) {

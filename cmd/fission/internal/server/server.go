@@ -21,6 +21,8 @@ import (
 type Choice struct {
 	URL         string
 	KubeContext string
+	// CAFile has the authorities of a server that is chosen by its URL.
+	CAFile string
 	// Patience is how long the data directory's bundle may take to start.
 	Patience time.Duration
 }
@@ -33,6 +35,8 @@ type Server struct {
 	Platform *rest.Client
 	// Location says where the server is, and Origin which flag, variable or file named it.
 	Location, Origin string
+	// ByURL is set if that was its URL.
+	ByURL bool
 	// ContextNamespace is the namespace of the kube context, if one led to the server.
 	ContextNamespace string
 	// Surprise is set if the user may well mean another server, and has to be told.
@@ -50,9 +54,9 @@ func Find(ctx context.Context, choice Choice, getenv func(string) string) (*Serv
 	dir := DataDir(getenv)
 	switch {
 	case choice.URL != "":
-		return at(choice.URL, "--server", getenv("FISSION_TOKEN"), dir)
+		return at(choice.URL, "--server", getenv("FISSION_TOKEN"), choice.CAFile, dir)
 	case getenv("FISSION_URL") != "":
-		return at(getenv("FISSION_URL"), "FISSION_URL", getenv("FISSION_TOKEN"), dir)
+		return at(getenv("FISSION_URL"), "FISSION_URL", getenv("FISSION_TOKEN"), choice.CAFile, dir)
 	case choice.KubeContext != "":
 		return inNamedContext(ctx, choice.KubeContext, "--kube-context", getenv)
 	case getenv("FISSION_KUBE_CONTEXT") != "":
@@ -70,25 +74,38 @@ func (s *Server) Explain(err error) error {
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s refused the request: %s", s.Platform.URL(), s.ifRefused)
 	}
-	return err
+	return ExplainCertificate(err)
 }
 
-func at(address, origin, token string, dir datadir.Dir) (*Server, error) {
+func at(address, origin, token, caFile string, dir datadir.Dir) (*Server, error) {
 	const remedy = `set FISSION_TOKEN to the "token" in connection.json, in that server's data directory, ` +
 		"or on Kubernetes to admin-token in the Secret fission-credentials"
 	ifRefused := "FISSION_TOKEN is not its token; " + remedy
+	local, err := announced(dir)
+	isLocal := err == nil && sameServer(address, local.APIServer)
 	if token = strings.TrimSpace(token); token == "" {
 		ifRefused = "it needs a token; " + remedy
-		// The local token goes to no server but the one that issued it.
-		if local, err := announced(dir); err == nil && sameServer(address, local.APIServer) {
+		if isLocal { // The local token goes to no server but the one that issued it.
 			token = local.Token
 		}
 	}
-	return open(address, token, &Server{
+	server, err := open(address, token, &Server{
 		Origin:        origin,
+		ByURL:         true,
 		ifUnreachable: fmt.Sprintf("Check that fission-bundle is running there, and that %s is its apiserver's address.", origin),
 		ifRefused:     ifRefused,
 	})
+	switch {
+	case err != nil:
+		return nil, err
+	case caFile != "":
+		if err := server.Platform.Trust(caFile); err != nil {
+			return nil, fmt.Errorf("--ca-file or FISSION_CA_FILE: %w", err)
+		}
+	case isLocal:
+		server.Platform.SecureWith(pinnedTo(dir))
+	}
+	return server, nil
 }
 
 func open(address, token string, server *Server) (*Server, error) {
@@ -103,11 +120,10 @@ func open(address, token string, server *Server) (*Server, error) {
 
 func sameServer(a, b string) bool {
 	plain := func(address string) string {
-		address = strings.TrimPrefix(strings.TrimRight(address, "/"), "http://")
-		if port, ok := strings.CutPrefix(address, "localhost:"); ok {
-			return "127.0.0.1:" + port
+		if !strings.Contains(address, "://") {
+			address = "http://" + address
 		}
-		return address
+		return strings.Replace(strings.TrimRight(address, "/"), "://localhost:", "://127.0.0.1:", 1)
 	}
 	return plain(a) == plain(b)
 }

@@ -45,8 +45,10 @@ func New(config Config) *Dashboard {
 
 // Mount adds the routes: to open, those that need no token, and the rest to api, which [Dashboard.Guard] guards.
 func (d *Dashboard) Mount(open, api chi.Router) {
-	open.Get(strings.TrimSuffix(wire.DashboardPath, "/"), redirectToPage)
-	open.Get(wire.DashboardPath+"*", httpapi.Handle(d.Log, serveFile))
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		open.MethodFunc(method, strings.TrimSuffix(wire.DashboardPath, "/"), redirectToPage)
+		open.MethodFunc(method, wire.DashboardPath+"*", httpapi.Handle(d.Log, serveFile))
+	}
 	open.Post(sessionsPath, httpapi.Handle(d.Log, d.exchangeTicket))
 
 	api.Post(wire.TicketsPath, httpapi.Handle(d.Log, d.issueTicket))
