@@ -75,37 +75,41 @@ func (r release) pod(t *testing.T, deployment string) corev1.PodTemplateSpec {
 
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
-		"replicas: 2":                                               "replicas",
-		"router: {replica: 2}":                                      "replica",
-		"router: {replicas: 0}":                                     "/router/replicas",
-		"router: {service: {type: Ingress}}":                        "/router/service/type",
-		"router: {trustedProxies: [nginx]}":                         "/router/trustedProxies",
-		"poolmgr: {resources: {memory: 1Gi}}":                       "/poolmgr/resources",
-		"storage: {replicas: 2}":                                    "replicas",
-		"storage: {volume: {size: 10}}":                             "/storage/volume/size",
-		"storage: {s3: {bucket: b}}":                                "needs storage.s3.endpoint",
-		"storage: {s3: {region: r}}":                                "without storage.s3.bucket",
-		"kubewatcher: {extraRules: [{resources: [things]}]}":        "apiGroups",
-		"queues: {maxTopicSize: 10}":                                "/queues/maxTopicSize",
-		"queues: {nats: {files: [creds]}}":                          "without queues.nats.secret",
-		"logs: {retentionHours: 7d}":                                "/logs/retentionHours",
-		"logs: {influxdb: {password: p}}":                           "password",
-		"logger: {extraHostPaths: [docker]}":                        "/logger/extraHostPaths",
-		"platformLog: {level: loud}":                                "/platformLog/level",
-		"traces: {env: {HTTPS_PROXY: a}}":                           "HTTPS_PROXY",
-		"logs: {influxdb: {privateCA: true}}":                       "without logs.influxdb.secret",
-		"layout: one":                                               "/layout",
-		"namespaces: []":                                            "/namespaces",
-		"namespaces: default":                                       "/namespaces",
-		"namespaces: [a, a]":                                        "/namespaces",
-		"namespaces: ['a,b']":                                       "/namespaces",
-		"image: {registry: 'https://a.example'}":                    "/image/registry",
-		"image: {tag: 1.10}":                                        "/image/tag",
-		"fetcher: {imagePullPolicy: always}":                        "/fetcher/imagePullPolicy",
-		"shutdown: {timeoutSeconds: 30s}":                           "/shutdown/timeoutSeconds",
-		"crds: {install: 'false'}":                                  "/crds/install",
-		"credentials: {adminToken: short}":                          "/credentials/adminToken",
-		"credentials: {create: false, roleToken: aaaaaaaaaaaaaaaa}": "remove credentials.adminToken",
+		"replicas: 2":                                                              "replicas",
+		"router: {replica: 2}":                                                     "replica",
+		"router: {replicas: 0}":                                                    "/router/replicas",
+		"router: {service: {type: Ingress}}":                                       "/router/service/type",
+		"router: {trustedProxies: [nginx]}":                                        "/router/trustedProxies",
+		"poolmgr: {resources: {memory: 1Gi}}":                                      "/poolmgr/resources",
+		"storage: {replicas: 2}":                                                   "replicas",
+		"storage: {volume: {size: 10}}":                                            "/storage/volume/size",
+		"storage: {s3: {bucket: b}}":                                               "needs storage.s3.endpoint",
+		"storage: {s3: {region: r}}":                                               "without storage.s3.bucket",
+		"kubewatcher: {extraRules: [{resources: [things]}]}":                       "apiGroups",
+		"queues: {maxTopicSize: 10}":                                               "/queues/maxTopicSize",
+		"queues: {nats: {files: [creds]}}":                                         "without queues.nats.secret",
+		"logs: {retentionHours: 7d}":                                               "/logs/retentionHours",
+		"logs: {influxdb: {password: p}}":                                          "password",
+		"logger: {extraHostPaths: [docker]}":                                       "/logger/extraHostPaths",
+		"platformLog: {level: loud}":                                               "/platformLog/level",
+		"traces: {env: {HTTPS_PROXY: a}}":                                          "HTTPS_PROXY",
+		"logs: {influxdb: {privateCA: true}}":                                      "without logs.influxdb.secret",
+		"layout: one":                                                              "/layout",
+		"namespaces: []":                                                           "/namespaces",
+		"namespaces: default":                                                      "/namespaces",
+		"namespaces: [a, a]":                                                       "/namespaces",
+		"namespaces: ['a,b']":                                                      "/namespaces",
+		"image: {registry: 'https://a.example'}":                                   "/image/registry",
+		"image: {tag: 1.10}":                                                       "/image/tag",
+		"fetcher: {imagePullPolicy: always}":                                       "/fetcher/imagePullPolicy",
+		"shutdown: {timeoutSeconds: 30s}":                                          "/shutdown/timeoutSeconds",
+		"crds: {install: 'false'}":                                                 "/crds/install",
+		"router: {login: {enabled: true, password: short}}":                        "/router/login/password",
+		"router: {login: {username: 'a:b'}}":                                       "/router/login/username",
+		"router: {login: {password: a long password}}":                             "without router.login.enabled",
+		`credentials: {roleToken: "aaaaaaaaaaaaaaaa\nshort"}`:                      "/credentials/roleToken",
+		"credentials: {adminToken: short}":                                         "/credentials/adminToken",
+		"credentials: {create: false, roleToken: aaaaaaaaaaaaaaaa}":                "remove credentials.adminToken",
 		"credentials: {adminToken: aaaaaaaaaaaaaaaa, roleToken: aaaaaaaaaaaaaaaa}": "must differ",
 	} {
 		if output, err := template(t, values); err == nil || !strings.Contains(output, want) {
@@ -145,17 +149,6 @@ func TestOnlyTheAPIServerHoldsTheAdminToken(t *testing.T) {
 		}
 		testkit.Same(t, deployment, keys, want)
 	}
-}
-
-func TestAGivenTokenRestartsThePodsThatUseIt(t *testing.T) {
-	const values = "credentials: {adminToken: %s, roleToken: rrrrrrrrrrrrrrrr}"
-	before, after := render(t, fmt.Sprintf(values, "aaaaaaaaaaaaaaaa")), render(t, fmt.Sprintf(values, "bbbbbbbbbbbbbbbb"))
-	testkit.Same(t, "the tokens", decode[corev1.Secret](t, after["Secret"]["fission/fission-credentials"]).Data,
-		map[string][]byte{"admin-token": []byte("bbbbbbbbbbbbbbbb"), "role-token": []byte("rrrrrrrrrrrrrrrr")})
-	changed := slices.DeleteFunc(after.names("Deployment"), func(name string) bool {
-		return before["Deployment"][name] == after["Deployment"][name]
-	})
-	testkit.Same(t, "the Deployments that changed", changed, []string{"fission/apiserver"})
 }
 
 func TestNothingIsGrantedClusterWideAndSecretsOnlyWhereNeeded(t *testing.T) {

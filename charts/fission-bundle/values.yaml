@@ -25,11 +25,18 @@ router:
   service: {type: ClusterIP, annotations: {}}
   queueDepth: 1024 # Requests that may wait for one function, on each router.
   trustedProxies: [] # Addresses or CIDR ranges, such as an Ingress controller's, whose X-Forwarded-* are believed.
+  tlsSecret: "" # A Secret in the release's namespace, with tls.crt and tls.key. The Service then speaks TLS, on port 443.
+  login: # Makes every route need a token from POST /auth/login. The account is router-login in the Secret fission-credentials.
+    enabled: false
+    username: admin
+    password: "" # Default: generated, and kept by upgrades.
+    lifetimeSeconds: 120 # Of a token.
 
 apiserver:
   replicas: 1
   resources: {requests: {cpu: 50m, memory: 64Mi}}
-  service: {type: ClusterIP, annotations: {}} # It speaks plain HTTP. The CLI needs no more than ClusterIP.
+  service: {type: ClusterIP, annotations: {}} # The CLI needs no more than ClusterIP.
+  tlsSecret: "" # As the router's.
 
 poolmgr:
   replicas: 1 # One is elected, and any others stand by.
@@ -139,7 +146,8 @@ shutdown:
 
 # The Secret fission-credentials. An empty token is generated at install, and kept by upgrades.
 # "helm template" cannot see the old ones: give both, or make the Secret yourself, with the keys
-# admin-token and role-token.
+# admin-token and role-token, and for the router's login, router-login. To rotate a token with no
+# failed request, give several, one a line: the first is used, and all are accepted.
 credentials:
   create: true
   adminToken: ""

@@ -25,3 +25,8 @@ upgrade must not wait for a claim in a cluster that has done without one.
 {{- end }}
 {{- toYaml $sections }}
 {{- end }}
+
+{{/* The same for router.login. */}}
+{{- define "fission.login" -}}
+{{ merge (deepCopy (.Values.router.login | default dict)) (dict "username" "admin" "lifetimeSeconds" 120) | toYaml }}
+{{- end }}

@@ -49,16 +49,11 @@ storage: {roles: [storage], values: storage, account: fission-storage}
 {{- end -}}
 {{- end }}
 
-{{/* Those of a role's pod. It takes a list of the root context and whether the pod has the admin token. */}}
+{{/* Those of a role's pod. */}}
 {{- define "fission.podAnnotations" -}}
-{{- $root := first . }}
-{{- $annotations := deepCopy ($root.Values.podAnnotations | default dict) }}
-{{- if (include "fission.newerValues" $root | fromYaml).metrics.annotations }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- if (include "fission.newerValues" . | fromYaml).metrics.annotations }}
 {{- $annotations = merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "8881" "prometheus.io/path" "/metrics") }}
-{{- end }}
-{{- /* Tokens are read at start-up, so giving another must restart the pods that use it. */}}
-{{- with list $root.Values.credentials.roleToken (and (last .) $root.Values.credentials.adminToken) | compact }}
-{{- $_ := set $annotations "checksum/credentials" (toJson . | sha256sum) }}
 {{- end }}
 {{- with $annotations }}{{ toYaml . }}{{ end }}
 {{- end }}

@@ -1,4 +1,5 @@
 {{- $newer := include "fission.newerValues" . | fromYaml }}
+{{- $login := include "fission.login" . | fromYaml }}
 {{- range $name, $deployment := include "fission.deployments" . | fromYaml }}
 {{- $size := get $.Values $deployment.values }}
 {{- $apiserver := has "apiserver" $deployment.roles }}
@@ -12,6 +13,12 @@
 {{- $routers := printf "http://router-internal.%s.svc:8881" $.Release.Namespace }}
 {{- $s3 := $.Values.storage.s3 }}
 {{- $influxdbCA := and $storage $newer.logs.influxdb.privateCA $newer.logs.influxdb.secret }}
+{{- $certificates := dict }}
+{{- range $role := without (list (and $apiserver "apiserver") (and $router "router")) false }}
+{{- with (get $.Values $role).tlsSecret }}
+{{- $_ := set $certificates $role . }}
+{{- end }}
+{{- end }}
 {{- /* The other roles have no second pod for callers to move to, and should hand over at once. */}}
 {{- $delay := or $apiserver $router | ternary (int $.Values.shutdown.delaySeconds) 0 }}
 {{- $timeout := int $.Values.shutdown.timeoutSeconds }}
@@ -41,7 +48,7 @@ spec:
         {{- range $deployment.roles }}
         fission.io/{{ . }}: "true"
         {{- end }}
-      {{- with include "fission.podAnnotations" (list $ $apiserver) }}
+      {{- with include "fission.podAnnotations" $ }}
       annotations: {{- nindent 8 . }}
       {{- end }}
     spec:
@@ -110,9 +117,17 @@ spec:
             - --router-addr=:8888
             - --router-service=router
             - --queue-depth={{ int $.Values.router.queueDepth }}
+            {{- if $login.enabled }}
+            - --router-login-file=/credentials/router-login
+            - --router-login-lifetime={{ int $login.lifetimeSeconds }}s
+            {{- end }}
             {{- with $.Values.router.trustedProxies }}
             - {{ join "," . | print "--trusted-proxies=" | quote }}
             {{- end }}
+            {{- end }}
+            {{- range $role, $_ := $certificates }}
+            - --{{ $role }}-cert-file=/tls/{{ $role }}/tls.crt
+            - --{{ $role }}-key-file=/tls/{{ $role }}/tls.key
             {{- end }}
             {{- if $poolmgr }}
             - --poolmgr
@@ -217,6 +232,9 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: credentials, mountPath: /credentials, readOnly: true}
+            {{- range $role, $_ := $certificates }}
+            - {name: {{ $role }}-tls, mountPath: /tls/{{ $role }}, readOnly: true}
+            {{- end }}
             {{- if $storage }}
             - {name: data, mountPath: /data}
             {{- end }}
@@ -235,6 +253,13 @@ spec:
               {{- if $apiserver }}
               - {key: admin-token, path: admin-token}
               {{- end }}
+              {{- if and $router $login.enabled }}
+              - {key: router-login, path: router-login}
+              {{- end }}
+        {{- range $role, $secret := $certificates }}
+        - name: {{ $role }}-tls
+          secret: {secretName: {{ quote $secret }}}
+        {{- end }}
         {{- if and $storage (include "fission.claim" $) }}
         - name: data
           persistentVolumeClaim:

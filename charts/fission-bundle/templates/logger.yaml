@@ -31,7 +31,7 @@ spec:
       labels:
         {{- include "fission.podsOfDeployment" "logger" | nindent 8 }}
         fission.io/logger: "true"
-      {{- with include "fission.podAnnotations" (list . false) }}
+      {{- with include "fission.podAnnotations" . }}
       annotations: {{- nindent 8 . }}
       {{- end }}
     spec:

@@ -73,7 +73,8 @@ spec:
     matchLabels: {app.kubernetes.io/managed-by: fission-bundle}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8888}]
+    # A router that is out of touch with the pool manager asks the fetcher which pod it has reached.
+    - ports: [{port: 8888}, {port: fetcher}]
       from: {{- include "fission.peer" (list $ "router") | nindent 8 }}
     - ports: [{port: fetcher}]
       from: {{- include "fission.peer" (list $ "poolmgr") | nindent 8 }}

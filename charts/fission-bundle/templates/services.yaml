@@ -14,7 +14,11 @@ spec:
   type: {{ $service.type }}
   selector: {{- include "fission.podsOfRole" $role | nindent 4 }}
   ports:
+    {{- if (get $.Values $role).tlsSecret }}
+    - {name: {{ $port }}, port: 443, targetPort: {{ $port }}, appProtocol: https} # Ingresses refer to it by that name.
+    {{- else }}
     - {name: {{ $port }}, port: 80, targetPort: {{ $port }}}
+    {{- end }}
 {{- end }}
 ---
 # For calls by a function's name, from triggers and from functions, which the public Service must not carry.
