@@ -89,5 +89,10 @@ func (b *bundle) chooseSandbox(ctx context.Context) (err error) {
 	if b.sandbox, err = sandbox.New(ctx, config); err == nil && !b.sandbox.OwnRoot() && b.Sandbox != "off" {
 		b.Log.Warn("functions do not get the full sandbox", "sandbox", b.sandbox.String())
 	}
+	for _, file := range b.secretFiles() {
+		if err == nil && file != "" && b.sandbox.ShowsSuccessorOf(file) {
+			b.Log.Warn("functions that are running could read a file that replaces this one; move it to the data directory, or below /var/lib", "file", file)
+		}
+	}
 	return err
 }
