@@ -154,6 +154,8 @@ func (c *Client) Explain(err error) error {
 		return httpapi.Unavailablef("JetStream does not answer on %s; check that it is turned on, for this account too", c)
 	case refused && refusal.ErrorCode == noRoomToReserve:
 		return httpapi.Unavailablef("%s has no room for another stream's bound; raise its max_file_store, or lower --max-topic-size and --max-queue-size", c)
+	case refused && strings.Contains(refusal.Description, "error creating store for"): // It gives the cause only to its log.
+		return httpapi.Unavailablef("%s cannot create files, most likely since its disk is full%s", c, seeCheck)
 	case refused:
 		return httpapi.Unavailablef("%s refuses: %s", c, refusal.Description)
 	case unanswered(err):

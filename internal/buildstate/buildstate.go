@@ -17,6 +17,14 @@ import (
 // status may still be about an earlier one.
 func Current(stored *types.Package) *types.Package {
 	pkg := stored.DeepCopy()
+	if err := checkFormat(pkg); err != nil {
+		if pkg.Spec.Source.Empty() {
+			passOver(pkg)
+		} else {
+			Hold(pkg, types.ReasonBuildWaiting, err.Error())
+		}
+		return pkg
+	}
 	now, was := fingerprintOf(pkg), parseFingerprint(pkg.Status.Build.Subject)
 	built := parseFingerprint(pkg.Annotations[BuiltFromAnnotation])
 	state, condition := pkg.Status.BuildStatus, Condition(pkg)

@@ -30,7 +30,9 @@ func Split(line string) ([]string, error) {
 // is nil if it does not exist.
 func Obstacle(pkg *types.Package, env *types.Environment) error {
 	name := pkg.Spec.Environment.Name
-	if invalid := pkg.Validate().ToAggregate(); invalid != nil {
+	if err := checkFormat(pkg); err != nil {
+		return err
+	} else if invalid := pkg.Validate().ToAggregate(); invalid != nil {
 		return fmt.Errorf("the package is invalid: %w", invalid)
 	} else if env == nil {
 		return fmt.Errorf("environment %q does not exist in namespace %q; create it with: fission env create --name %s --image IMAGE --builder IMAGE",

@@ -3,6 +3,7 @@ package buildstate
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +44,17 @@ func parseFingerprint(text string) fingerprint {
 		return fingerprint{}
 	}
 	return fingerprint{inputs{parts[1], parts[2]}, parts[3]}
+}
+
+// checkFormat refuses a package whose build a later release has noted, since this one cannot tell what is due.
+func checkFormat(pkg *types.Package) error {
+	for _, text := range []string{pkg.Status.Build.Subject, pkg.Annotations[BuiltFromAnnotation]} {
+		stored, _, _ := strings.Cut(text, ":")
+		if number, err := strconv.Atoi(strings.TrimPrefix(stored, "v")); err == nil && number > 1 && stored[0] == 'v' {
+			return fmt.Errorf("its build was noted in format %s, and this release knows only %s; run a newer one, or delete the package and create it again", stored, format)
+		}
+	}
+	return nil
 }
 
 func archiveDigest(a *types.Archive) string {

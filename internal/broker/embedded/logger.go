@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync/atomic"
+	"syscall"
 )
 
 // logger passes on what is wrong. It is also the only way to hear that the server cannot start, or cannot write.
@@ -43,9 +44,11 @@ func (*logger) Tracef(string, ...any)  {}
 // inspect returns a message, having noted if it is of a write that failed.
 func (l *logger) inspect(format string, args []any) string {
 	message := fmt.Sprintf(format, args...)
-	if lower := strings.ToLower(message); strings.Contains(lower, "critical write error") || strings.Contains(lower, "no space left") {
+	lower := strings.ToLower(message)
+	if strings.Contains(lower, "critical write error") || strings.Contains(lower, syscall.ENOSPC.Error()) || strings.Contains(lower, syscall.EDQUOT.Error()) {
+		cause, _, _ := strings.Cut(message[strings.LastIndex(message, ":")+1:], " (") // JetStream's code may follow.
 		select {
-		case l.failedWrites <- strings.TrimSpace(message[strings.LastIndex(message, ":")+1:]):
+		case l.failedWrites <- strings.TrimSpace(cause):
 		default:
 		}
 	}

@@ -44,6 +44,7 @@ func TestS3(t *testing.T) {
 	}
 	contract(t, func(name string) shelf.Shelf { return open(func(c *shelf.S3Config) { c.Prefix = name }) })
 
+	shelf.WantANewerBucketRefused(t, open(func(c *shelf.S3Config) { c.Prefix = "newer" }))
 	wantBroken(t, open(func(c *shelf.S3Config) { c.SecretKey = "wrong" }))
 	wantBroken(t, open(func(c *shelf.S3Config) { c.Bucket = "absent" }))
 }

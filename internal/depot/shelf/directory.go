@@ -27,7 +27,7 @@ func Directory(root string) (Shelf, error) {
 
 func (d directory) String() string { return "directory " + d.root }
 
-func (d directory) path(id string) string { return filepath.Join(d.root, layout, id) }
+func (d directory) path(id string) string { return filepath.Join(d.root, Folder, id) }
 
 func (d directory) Put(_ context.Context, id string, file *os.File) error {
 	if err := file.Sync(); err != nil {

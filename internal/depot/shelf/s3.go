@@ -52,17 +52,20 @@ func S3(config S3Config) (Shelf, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the S3 endpoint: %w", err)
 	}
-	return bucket{client, config.Bucket, path.Join("/", config.Prefix, layout)[1:] + "/"}, nil
+	return bucket{client, config.Bucket, path.Join("/", config.Prefix, Folder)[1:] + "/"}, nil
 }
 
 func (b bucket) String() string {
-	return "bucket " + path.Join(b.name, strings.TrimSuffix(b.folder, layout+"/")) + " at " + b.client.EndpointURL().String()
+	return "bucket " + path.Join(b.name, strings.TrimSuffix(b.folder, Folder+"/")) + " at " + b.client.EndpointURL().String()
 }
 
 // Put sends one request, read straight from the file: there are then no part buffers, and no parts
 // for a crash to leave behind. S3 checks it against its MD5.
 func (b bucket) Put(ctx context.Context, id string, file *os.File) error {
 	info, err := file.Stat()
+	if err == nil {
+		err = b.checkLayout(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -93,6 +96,9 @@ func (b bucket) explain(ctx context.Context, err error) error {
 }
 
 func (b bucket) List(ctx context.Context) ([]depot.Entry, error) {
+	if err := b.checkLayout(ctx); err != nil {
+		return nil, err
+	}
 	entries := []depot.Entry{}
 	for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.folder}) {
 		if info.Err != nil {
@@ -106,13 +112,22 @@ func (b bucket) List(ctx context.Context) ([]depot.Entry, error) {
 }
 
 func (b bucket) Remove(ctx context.Context, id string) error {
+	if err := b.checkLayout(ctx); err != nil {
+		return err
+	}
 	return b.client.RemoveObject(ctx, b.name, b.folder+id, minio.RemoveObjectOptions{})
 }
 
-// Check lists, which a policy can allow for the prefix alone.
-func (b bucket) Check(ctx context.Context) error {
-	for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.folder, MaxKeys: 1}) {
-		return info.Err
+func (b bucket) Check(ctx context.Context) error { return b.checkLayout(ctx) }
+
+// checkLayout lists, which a policy can allow for the prefix alone.
+func (b bucket) checkLayout(ctx context.Context) error {
+	marks := strings.TrimSuffix(b.folder, Folder+"/") + newerMark
+	for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: marks, MaxKeys: 1}) {
+		if info.Err != nil {
+			return info.Err
+		}
+		return fmt.Errorf("they have format %.20s, and this fission-bundle knows only format 1; run a newer one", strings.TrimPrefix(info.Key, marks))
 	}
 	return ctx.Err()
 }

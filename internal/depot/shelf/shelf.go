@@ -9,8 +9,13 @@ import (
 	"example.com/fission-bundle/internal/depot"
 )
 
-// layout is the folder that holds the archives, each under its ID. Another layout gets another name.
-const layout = "v1/sha256"
+const (
+	// Folder holds the archives, each under its ID. Another layout gets another name.
+	Folder = "v1/sha256"
+	// newerMark, and its number, is an object that a later layout puts beside its folder in a bucket, to
+	// keep this release away. In a directory, the data directory's format does that.
+	newerMark = "fission-format-"
+)
 
 // Shelf holds archives by their IDs, which its caller has checked. One that is not there is an
 // [io/fs.ErrNotExist]; a shelf that is not there is not.

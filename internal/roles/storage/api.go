@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/depot"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/store"
@@ -123,6 +124,8 @@ func (s *Storage) check(w http.ResponseWriter, r *http.Request) error {
 	check := wire.Check{Name: "storage", Healthy: true, Detail: s.config.Shelf.String()}
 	if err := s.config.Shelf.Check(ctx); err != nil {
 		check.Healthy, check.Detail = false, s.unusable(err).Error()
+	} else if datadir.LacksRoom(s.config.Spool) {
+		check.Healthy, check.Detail = false, "the disk of its data directory is full; make room there, and it goes on by itself"
 	} else if err := s.lastSweepFailure(); err != nil {
 		check.Detail += fmt.Sprintf("; the last pruning was put off: %v", err)
 	}

@@ -52,6 +52,15 @@ func (b *Builder) caches() string { return filepath.Join(b.Cache, "builds") }
 func (b *Builder) Build(ctx context.Context, job runner.Job) error {
 	dir := filepath.Join(b.scratch.dir, "build-"+uniqueID())
 	defer func() { _ = datadir.RemoveTree(dir) }() // The next start of the bundle removes what is left.
+	err := b.buildIn(ctx, job, dir)
+	if err != nil && ctx.Err() == nil && datadir.LacksRoom(b.scratch.dir) { // The command's own words are only in the log.
+		return fmt.Errorf("the disk of the platform's data directory is full (%w); make room there, and run: fission pkg rebuild --name %s -n %s",
+			err, job.Package, job.Environment.Namespace)
+	}
+	return err
+}
+
+func (b *Builder) buildIn(ctx context.Context, job runner.Job, dir string) error {
 	spec, err := b.specFor(ctx, job, dir)
 	if err != nil {
 		return err

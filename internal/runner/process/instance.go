@@ -168,7 +168,7 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 	i.output.assign(s.Load.FunctionMetadata, s.Sensitive)
 	if s.Deployment.URL != "" {
 		if err := i.shareCode(ctx, s); err != nil {
-			return err
+			return explainFullDisk(err)
 		}
 		s.Deployment = types.Archive{}
 	}
@@ -178,6 +178,8 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 		return nil
 	case errors.Is(err, os.ErrNotExist) && i.exited.Load(): // The place for the code has gone with it.
 		return runner.ErrAlreadyDead
+	case datadir.Full(err):
+		return explainFullDisk(err)
 	case errors.Is(err, runner.ErrNoAnswer):
 		return i.withUsualPaths(fmt.Errorf("%w: %w", err, i.explainEnd()))
 	case i.lacksFlask && strings.Contains(err.Error(), "No module named 'flask'"):
@@ -185,6 +187,15 @@ func (i *instance) Specialize(ctx context.Context, s runner.Specialization) erro
 	default:
 		return i.withUsualPaths(err)
 	}
+}
+
+// explainFullDisk keeps that from passing for a fault of the function's code. Callers see the text, so it has no path.
+func explainFullDisk(err error) error {
+	if !datadir.Full(err) {
+		return err
+	}
+	return &runner.Failure{Reason: types.ReasonRuntimeUnavailable,
+		Message: "no instance can start, since the disk of the platform's data directory is full; make room there, and it goes on by itself"}
 }
 
 // shareCode gives the instance the one unpacked copy of a stored archive, for as long as it lives.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sandbox"
 	"example.com/fission-bundle/internal/wire"
@@ -125,7 +126,9 @@ func (r *Runner) Start(ctx context.Context, t runner.Template, _ func(error)) (r
 	}
 	if err != nil {
 		inst.removeFiles()
-		err = fmt.Errorf("cannot start the runtime: %w", err)
+		if err = fmt.Errorf("cannot start the runtime: %w", err); datadir.LacksRoom(r.scratch.dir) { // The sandbox's limits give that error too.
+			err = explainFullDisk(err)
+		}
 	} else {
 		err = inst.awaitReady(ctx)
 	}

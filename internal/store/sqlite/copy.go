@@ -2,11 +2,12 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
+
+	"example.com/fission-bundle/internal/sqlitefile"
 )
 
 // Copy writes the store at one path, as of one instant, to a new file at another. Its owner's writes
@@ -23,7 +24,7 @@ func Copy(ctx context.Context, from, to string) error {
 		return err
 	}
 	settings := url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(10000)", "synchronous(OFF)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: from, RawQuery: settings.Encode()}).String())
+	db, err := sqlitefile.Open(from, settings)
 	if err != nil {
 		return err
 	}

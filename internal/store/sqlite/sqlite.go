@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	_ "modernc.org/sqlite" // Registers the driver.
+	"example.com/fission-bundle/internal/sqlitefile"
 )
 
 // formatVersion is kept in the file's user_version. It covers the schema, the objects' JSON and
@@ -45,6 +45,7 @@ CREATE INDEX claims_by_owner ON claims (kind, namespace, name);
 
 // Store is a store.Backend.
 type Store struct {
+	path       string
 	db         *sql.DB
 	statements statements
 	history    *history
@@ -56,7 +57,9 @@ type Store struct {
 // Open opens the file at path, creating it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
 	s, err := open(ctx, path)
-	if err != nil {
+	if diskFull(err, path) {
+		return nil, fmt.Errorf("cannot open the resource store %s: its disk is full; make room there: %w", path, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot open the resource store %s: %w", path, err)
 	}
 	return s, nil
@@ -75,16 +78,19 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err := file.Close(); err != nil {
 		return nil, err
 	}
+	if err := checkFormat(sqlitefile.FormatAfterCrash(ctx, path)); err != nil {
+		return nil, err
+	}
 	// FULL syncs the log at each commit; fullfsync makes that reach the disk on macOS too.
 	// Each connection has a cache of its own, which another's write empties, so a large one is waste.
 	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-256)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
+	db, err := sqlitefile.Open(path, pragmas)
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(4)
 	db.SetMaxIdleConns(4)
-	s := &Store{db: db}
+	s := &Store{path: path, db: db}
 	version, err := s.prepare(ctx)
 	if err == nil {
 		s.statements, err = prepareStatements(ctx, db)
@@ -102,8 +108,8 @@ func (s *Store) prepare(ctx context.Context) (version int64, err error) {
 	if err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); err != nil {
 		return 0, err
 	}
-	if format > formatVersion {
-		return 0, fmt.Errorf("it has format %d, and this fission-bundle knows formats up to %d; run a newer one", format, formatVersion)
+	if err := checkFormat(format); err != nil {
+		return 0, err
 	}
 	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
 		return 0, err
@@ -122,6 +128,13 @@ func (s *Store) prepare(ctx context.Context) (version int64, err error) {
 		return tx.QueryRowContext(ctx, "SELECT version FROM counter").Scan(&version)
 	})
 	return version, err
+}
+
+func checkFormat(format int) error {
+	if format > formatVersion {
+		return fmt.Errorf("it has format %d, and this fission-bundle knows formats up to %d; run a newer one", format, formatVersion)
+	}
+	return nil
 }
 
 // Close closes the file. Watches end with their contexts.

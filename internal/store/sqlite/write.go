@@ -154,7 +154,7 @@ func (s *Store) write(ctx context.Context, kind kinds.Kind, namespace, name stri
 		return s.statements.persist(ctx, tx, key{kind, namespace, name}, next, written)
 	})
 	if err != nil || unchanged != nil {
-		return unchanged, err
+		return unchanged, s.explain(err)
 	}
 	s.history.add(kind, written)
 	return decode(kind, written.json)

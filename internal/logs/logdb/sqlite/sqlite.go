@@ -14,12 +14,13 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/logs/logdb"
+	"example.com/fission-bundle/internal/sqlitefile"
 )
 
 // formatVersion is kept in the file's user_version. It covers the schema, chunks and sieves.
@@ -156,12 +157,15 @@ func (db *DB) connect() error {
 	if err := file.Close(); err != nil {
 		return err
 	}
+	if format := sqlitefile.FormatAfterCrash(context.Background(), path); format > formatVersion {
+		return errNewer(format)
+	}
 	// An exclusive lock needs no shared memory, which on a full disk can end the process with a signal.
 	pragmas := url.Values{"_pragma": {
 		"locking_mode(EXCLUSIVE)", "synchronous(NORMAL)", "temp_store(MEMORY)", "cell_size_check(ON)",
 		fmt.Sprintf("wal_autocheckpoint(%d)", db.journalSize/pageSize), fmt.Sprintf("journal_size_limit(%d)", db.journalSize),
 	}}
-	if db.pool, err = sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String()); err != nil {
+	if db.pool, err = sqlitefile.Open(path, pragmas); err != nil {
 		return err
 	}
 	db.pool.SetMaxOpenConns(1)
@@ -172,8 +176,7 @@ func (db *DB) connect() error {
 		return err
 	}
 	if format != 0 {
-		return &logdb.Error{Reason: "a newer fission-bundle wrote it; run that one, or remove the file",
-			Cause: fmt.Errorf("it has format %d, and this one knows formats up to %d", format, formatVersion)}
+		return errNewer(format)
 	}
 	if _, err := db.pool.Exec(fmt.Sprintf("PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL", pageSize)); err != nil {
 		return err
@@ -184,6 +187,11 @@ func (db *DB) connect() error {
 		}
 		return db.exec("INSERT INTO store VALUES (?)", rand.Text())
 	})
+}
+
+func errNewer(format int) error {
+	return &logdb.Error{Reason: "a newer fission-bundle wrote it; run that one, or remove the file",
+		Cause: fmt.Errorf("it has format %d, and this one knows formats up to %d", format, formatVersion)}
 }
 
 func (db *DB) setAside() error {
@@ -232,7 +240,7 @@ func (db *DB) explain(err error) error {
 	switch {
 	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || errors.Is(err, errBadChunk):
 		db.corrupt, reason = true, "its file is corrupt, and is being replaced"
-	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
+	case datadir.Full(err) || code == codes.SQLITE_IOERR && datadir.LacksRoom(db.path):
 		reason = "its disk is full; free some space, or lower --log-max-size"
 	}
 	return &logdb.Error{Reason: reason, Cause: fmt.Errorf("%s: %w", db.path, err)}

@@ -1,0 +1,31 @@
+// Package sqlitefile holds what the platform's SQLite databases share.
+package sqlitefile
+
+import (
+	"context"
+	"database/sql"
+	"net/url"
+	"os"
+
+	_ "modernc.org/sqlite" // Registers the driver.
+)
+
+// Open returns the pool of the file at an absolute path. It connects on first use.
+func Open(path string, settings url.Values) (*sql.DB, error) {
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
+}
+
+// FormatAfterCrash returns the user_version of a file that has a write-ahead log left, and otherwise 0.
+// A connection that may write would move that log into the file as it closed, even to refuse it.
+func FormatAfterCrash(ctx context.Context, path string) (format int) {
+	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
+		return 0
+	}
+	db, err := Open(path, url.Values{"mode": {"ro"}})
+	if err != nil {
+		return 0
+	}
+	defer db.Close()
+	_ = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format) // The opening that follows says what is wrong.
+	return format
+}
