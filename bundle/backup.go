@@ -29,8 +29,8 @@ func (b *bundle) backupHandler() httpapi.Func {
 	if b.cluster != nil {
 		return func(http.ResponseWriter, *http.Request) error {
 			return store.Errorf(http.StatusNotImplemented, metav1.StatusReasonMethodNotAllowed,
-				"on Kubernetes the cluster has the resources, so back up with its tools: save the fission.io resources with their secrets "+
-					"and config maps, and the Secret fission-credentials, and then snapshot the storage role's volume; docs/data.md has the steps")
+				"on Kubernetes the cluster has the resources, so back up with its tools: snapshot etcd, and then the storage role's volume; "+
+					"or save functions and triggers alone with: fission spec export -A --secrets DIR; docs/data.md has more")
 		}
 	}
 	platform := &backup.Platform{

@@ -36,7 +36,9 @@ func TestEveryVerbHasHelpWithExamplesThatParse(t *testing.T) {
 			if declared.Arguments != "" || path == "" { // These may name files, and write some.
 				t.Chdir(t.TempDir())
 			}
-			if status, _, stderr := run(t, line); status != exitOK && !strings.Contains(stderr, "to start a project there") && !strings.Contains(stderr, "no server found") {
+			status, _, stderr := run(t, line)
+			parsed := func(complaint string) bool { return strings.Contains(stderr, complaint) }
+			if status != exitOK && !parsed("to start a project there") && !parsed("no server found") && !parsed("--file: open fission.tar.gz") {
 				t.Errorf("%s: %s", example, stderr)
 			}
 		}
@@ -62,6 +64,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"env create":                            "missing --name and --image",
 		"env delete --name ''":                  "--name cannot be empty",
 		"fn list --kube-context ''":             "--kube-context cannot be empty",
+		"restore -f a --kube-context b":         "calls no server",
+		"restore -f a --verify --data-dir b":    "leave out --data-dir",
 		"fn test --name a --timeout soon":       "invalid duration",
 	} {
 		if status, stdout, stderr := run(t, line); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {

@@ -48,8 +48,6 @@ func restore(ctx context.Context, call *command.Call) error {
 		return command.Usagef("--verify writes nothing; leave out --data-dir")
 	case call.Flags.IsSet("data-dir") && call.Flags.String("data-dir") == "":
 		return command.Usagef("--data-dir cannot be empty")
-	case !verify && dir == "":
-		return command.Usagef("there is no home directory to keep data in; give --data-dir")
 	}
 	path, file := call.Flags.String("file"), os.Stdin
 	if path != "-" {
@@ -58,6 +56,9 @@ func restore(ctx context.Context, call *command.Call) error {
 			return fmt.Errorf("--file: %w", err)
 		}
 		defer file.Close()
+	}
+	if !verify && dir == "" {
+		return command.Usagef("there is no home directory to keep data in; give --data-dir")
 	}
 
 	var header backup.Header
