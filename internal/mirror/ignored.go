@@ -31,6 +31,6 @@ func (fields Ignored) After(conditions ...metav1.Condition) []metav1.Condition {
 		Type:    types.ConditionFieldsIgnored,
 		Status:  metav1.ConditionTrue,
 		Reason:  types.ReasonUnsupported,
-		Message: "stored, but without effect in this version: " + strings.Join(names, ", "),
+		Message: "stored, but without effect on this platform: " + strings.Join(names, ", "),
 	})
 }

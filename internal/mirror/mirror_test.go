@@ -113,7 +113,7 @@ func TestReporterWritesOneOpinionOnce(t *testing.T) {
 		fn, err = m.client.Functions("").Get(t.Context(), "hello")
 		testkit.Must(t, err)
 	}
-	const ignored = "stored, but without effect in this version: spec.env, spec.tool"
+	const ignored = "stored, but without effect on this platform: spec.env, spec.tool"
 	if s := fn.Status; backend.statuses != 1 || s.ObservedGeneration != 1 || len(s.Conditions) != 2 || s.Conditions[1].Message != ignored {
 		t.Errorf("got %+v after %d writes", s, backend.statuses)
 	}
