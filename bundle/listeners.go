@@ -31,10 +31,8 @@ type listener struct {
 // listen binds a listener, adds the stage that serves it, and returns its URL.
 func (b *bundle) listen(l listener) (string, error) {
 	socket, err := net.Listen("tcp", l.address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return "", fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%s-addr", l.name, l.address, l.name)
-	} else if err != nil {
-		return "", fmt.Errorf("%s: %w; --%s-addr takes HOST:PORT", l.name, err, l.name)
+	if err != nil {
+		return "", l.explainBinding(err)
 	}
 	b.atExit(func() { socket.Close() })
 	b.addInstant(l.name+" listener", func(ctx context.Context) error {
@@ -53,6 +51,19 @@ func (b *bundle) listen(l listener) (string, error) {
 	l.url = scheme + net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	b.listeners[l.name] = l
 	return l.url, nil
+}
+
+// explainBinding gives the remedy for an address that cannot be bound.
+func (l listener) explainBinding(err error) error {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%s: address already in use: %s; stop what listens there, or choose another with --%[1]s-addr", l.name, l.address)
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("%s: %w; ports below 1024 need privileges, so choose a higher one with --%[1]s-addr, and put a proxy in front", l.name, err)
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return fmt.Errorf("%s: %w; give --%[1]s-addr one of this machine's own addresses, or :PORT for all of them", l.name, err)
+	}
+	return fmt.Errorf("%s: %w; --%[1]s-addr takes HOST:PORT", l.name, err)
 }
 
 // wireInternalListener adds the listener for probes and for calls between roles.

@@ -83,6 +83,8 @@ func TestThePageNeedsNoCredentialAndHasAStrictPolicy(t *testing.T) {
 		}
 	}
 	a.call("GET /dashboard/", "", "If-None-Match", page.header.Get("ETag")).is(http.StatusNotModified)
+	head := a.call("HEAD /dashboard", "", bearing("")...).is(http.StatusOK)
+	testkit.Same(t, "ETag of a HEAD", head.header.Get("ETag"), page.header.Get("ETag"))
 	a.call("GET /dashboard/../files.go", "").is(http.StatusNotFound)
 }
 
