@@ -20,7 +20,7 @@ import (
 const (
 	// Heartbeat is the time between a router's reports.
 	Heartbeat = time.Second
-	// Period is how long a router may be silent before its leases lapse.
+	// Period is how long a router may be silent before its leases lapse, and a pool manager before it is dialled again.
 	Period = 10 * Heartbeat
 )
 
@@ -47,6 +47,10 @@ type Message struct {
 	Survey  bool    `json:"survey,omitempty"` // Send a report now.
 	Sync    *Sync   `json:"sync,omitempty"`
 	Counted uint64  `json:"counted,omitempty"` // Answers Traffic, with its serial number.
+	// Heard answers a Report that has a Sent, with that.
+	Heard time.Duration `json:"heard,omitempty"`
+	// Roster names all the routers that may hold leases. It is sent whenever it changes.
+	Roster []string `json:"roster,omitempty"`
 }
 
 // Hello opens a conversation. It lists what the router still holds from an earlier one, which may
@@ -54,6 +58,8 @@ type Message struct {
 type Hello struct {
 	Router string  `json:"router"`
 	Leases []Grant `json:"leases,omitempty"`
+	// Roster is the last that the router was sent. After a crash, it tells the next pool manager whom to wait for.
+	Roster []string `json:"roster,omitempty"`
 }
 
 // Want is the number of slots that a router would like to hold for a function, in all. It stands
@@ -88,6 +94,8 @@ type Use struct {
 // Report is a router's heartbeat. It is also the answer to a Recall of a lease that is in use.
 type Report struct {
 	Leases []Use `json:"leases,omitempty"`
+	// Sent is a reading of the router's own clock.
+	Sent time.Duration `json:"sent,omitempty"`
 }
 
 // Grant lends slots.

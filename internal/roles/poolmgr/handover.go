@@ -144,6 +144,7 @@ func (m *Manager) standIn(r *router, inst *instance) {
 }
 
 // awaitAnyRouter is for when nobody has said which routers there are. They all get a lease period to report.
+// If one may be missing then, so may its leases: an instance is kept only if all its slots are known of.
 func (m *Manager) awaitAnyRouter(instances map[string]*instance) {
 	anyone := newRouter("")
 	for _, inst := range instances {
@@ -151,11 +152,26 @@ func (m *Manager) awaitAnyRouter(instances map[string]*instance) {
 	}
 	time.AfterFunc(lease.Period, func() {
 		m.event(func() {
+			complete := m.allRoutersHaveReported()
 			for _, l := range anyone.loans {
-				m.settle(l)
+				if inst := l.instance; complete || inst.inherited >= inst.fn.object.Spec.SlotsPerInstance() {
+					m.settle(l)
+				} else {
+					m.lapse(l)
+				}
 			}
+			m.announceRoster()
 		})
 	})
+}
+
+// allRoutersHaveReported goes by the rosters that they have from the previous leader. With none, it cannot tell.
+func (m *Manager) allRoutersHaveReported() bool {
+	expected := sets.New[string]()
+	for _, r := range m.routers {
+		expected.Insert(r.remembers...)
+	}
+	return expected.Len() > 0 && sets.KeySet(m.routers).IsSuperset(expected)
 }
 
 // honour records the leases that a router has from an earlier pool manager, and recalls those that
@@ -172,6 +188,7 @@ func (m *Manager) honour(r *router, grants []lease.Grant) {
 			continue
 		}
 		l := m.record(r, inst, g.Lease, g.Slots)
+		inst.inherited += g.Slots
 		l.overflow = inst.lent() > inst.fn.object.Spec.SlotsPerInstance()
 		if inst.state == draining || l.overflow && !inst.fn.overflows() {
 			l.recall()

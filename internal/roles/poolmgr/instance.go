@@ -61,6 +61,8 @@ type instance struct {
 	// lastUsed is the latest time at which it is known to have been in use, or became ready.
 	lastUsed time.Time
 	loaded   time.Time
+	// inherited counts the slots that routers have said an earlier leader lent them.
+	inherited int
 
 	urgency urgency
 	// spent marks an instance that is counted in its function's spent.

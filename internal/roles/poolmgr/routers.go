@@ -6,6 +6,7 @@ import (
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/fission-bundle/internal/lease"
 )
@@ -20,6 +21,8 @@ type router struct {
 	syncs map[uint64]chan struct{}
 	// silence is counted in ticks, so that a pause of this process is not held against the router.
 	silence time.Duration
+	// remembers is the roster that it had when it first greeted this manager.
+	remembers []string
 }
 
 type want struct {
@@ -93,6 +96,7 @@ func (m *Manager) Serve(conn lease.Conn) {
 			default:
 				if r.hangUp(); len(r.loans) == 0 {
 					m.dismiss(r)
+					m.announceRoster()
 				}
 			}
 		})
@@ -106,7 +110,10 @@ func (m *Manager) greet(conn lease.Conn, hello *lease.Hello) *router {
 	}
 	r := m.routerNamed(hello.Router)
 	r.hangUp()
-	r.conn, r.silence = conn, 0
+	if r.conn, r.silence = conn, 0; r.remembers == nil {
+		r.remembers = hello.Roster
+	}
+	m.announceRoster()
 	var inherited []lease.Grant
 	unlisted := maps.Clone(r.loans)
 	for _, grant := range hello.Leases {
@@ -152,6 +159,9 @@ func (m *Manager) handle(r *router, message lease.Message) {
 			}
 		}
 		m.evict()
+		if sent := message.Report.Sent; sent != 0 {
+			r.send(lease.Message{Heard: sent})
+		}
 	case message.Traffic != nil:
 		m.count(r, message.Traffic)
 	case message.Applied != nil:
@@ -164,6 +174,7 @@ func (m *Manager) handle(r *router, message lease.Message) {
 		for _, l := range r.loans {
 			m.settle(l)
 		}
+		m.announceRoster()
 	}
 }
 
@@ -201,8 +212,7 @@ func (m *Manager) retireOnRequest(inst *instance, fault string) {
 	m.serve(inst.fn)
 }
 
-// expireRouters lets the leases of silent routers lapse. Such a router may still have requests on
-// an instance, so that is never lent again, and is stopped only when they must have timed out.
+// expireRouters lets the leases of silent routers lapse.
 func (m *Manager) expireRouters() {
 	for _, r := range m.routers {
 		if r.silence += tickInterval; r.silence < lease.Period {
@@ -212,8 +222,35 @@ func (m *Manager) expireRouters() {
 			m.config.Log.Warn("a router has gone silent; replacing the instances it held", "router", r.id, "leases", len(r.loans))
 		}
 		for _, l := range r.loans {
-			m.replace(l.instance, gracefully)
-			time.AfterFunc(l.instance.fn.object.Spec.Timeout(), func() { m.event(func() { m.settle(l) }) })
+			m.lapse(l)
 		}
+		m.announceRoster()
+	}
+}
+
+// lapse gives up on a loan. Its router may still have requests on the instance, so that is never
+// lent again, and is stopped only when they must have timed out.
+func (m *Manager) lapse(l *loan) {
+	m.replace(l.instance, gracefully)
+	time.AfterFunc(l.instance.fn.object.Spec.Timeout(), func() {
+		m.event(func() {
+			if m.settle(l); len(l.router.loans) == 0 {
+				m.announceRoster()
+			}
+		})
+	})
+}
+
+// announceRoster tells the routers of each other. They outlive a crash of this manager, and tell the next.
+func (m *Manager) announceRoster() {
+	ids := sets.KeySet(m.routers)
+	for inst := range m.instances {
+		for _, l := range inst.loans {
+			ids.Insert(l.router.id)
+		}
+	}
+	roster := sets.List(ids)
+	for _, r := range m.routers {
+		r.send(lease.Message{Roster: roster})
 	}
 }

@@ -22,6 +22,8 @@ const (
 // Backend is an instance, with the connections to it that are kept alive.
 type Backend struct {
 	endpoint runner.Endpoint
+	// Vouch, if set, is called after each dial. Its error says that the connection may lead to another instance.
+	Vouch func() error
 
 	mu       sync.Mutex
 	idle     []*conn
@@ -86,6 +88,12 @@ func (b *Backend) dial() (*conn, error) {
 			continue
 		} else if err != nil {
 			return nil, err
+		}
+		if b.Vouch != nil {
+			if err := b.Vouch(); err != nil {
+				dialed.Close()
+				return nil, err
+			}
 		}
 		c := &conn{Conn: socket.New(dialed.(socket.Duplex))}
 		c.in = bufio.NewReader(readerFunc(c.read))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -37,6 +38,7 @@ type Bank struct {
 	queues sync.Map // From a function's UID to its *queue.
 	outbox traffic.Outbox
 	tracer *tracing.Tracer
+	touch  touch
 
 	// mu is taken after a queue's lock, and only to talk to the pool manager: a request that finds a
 	// free slot takes the lock of its own function alone.
@@ -45,12 +47,14 @@ type Bank struct {
 	ended     chan struct{} // Closed when that conversation ends.
 	left      bool          // Set once the router has said goodbye.
 	sentBatch uint64        // The last batch of traffic that this conversation has carried.
+	roster    []string
 	holdings  map[lease.ID]*holding
 }
 
 // NewBank returns the bank of the router with that id. Up to depth requests may wait for each function.
 func NewBank(router string, depth int, meters *traffic.Meters, tracer *tracing.Tracer) *Bank {
-	return &Bank{router: router, depth: depth, outbox: traffic.Outbox{Meters: meters}, tracer: tracer, holdings: map[lease.ID]*holding{}}
+	return &Bank{router: router, depth: depth, outbox: traffic.Outbox{Meters: meters}, tracer: tracer, holdings: map[lease.ID]*holding{},
+		touch: touch{origin: time.Now()}}
 }
 
 // Open prepares for requests to a function.

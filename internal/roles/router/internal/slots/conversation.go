@@ -9,13 +9,12 @@ import (
 
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/mirror"
-	"example.com/fission-bundle/internal/roles/router/internal/proxy"
 )
 
 // syncPatience is how long a sync is worked on. Whoever asked has given up, or asks again, by then.
 const syncPatience = 10 * time.Second
 
-// Converse talks to the pool manager until the conversation drops, or ctx ends, which gives up all
+// Converse talks to the pool manager until the conversation drops or falls silent, or ctx ends, which gives up all
 // leases. Between conversations, requests go on using the leases that are held. It calls await
 // before it confirms that a change has been applied, and welcomed once the pool manager knows of it.
 func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context.Context, mirror.Change) error, welcomed func()) error {
@@ -30,9 +29,12 @@ func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context
 	})
 	for {
 		message, err := conn.Receive()
-		if err != nil {
+		if err != nil && b.touch.isLost() {
+			return errSilence
+		} else if err != nil {
 			return err
 		}
+		b.touch.unanswered.Store(0)
 		if message.Welcome {
 			welcomed()
 		}
@@ -52,7 +54,8 @@ func (b *Bank) Converse(ctx context.Context, conn lease.Conn, await func(context
 func (b *Bank) greet(conn lease.Conn) {
 	b.mu.Lock()
 	b.conn, b.ended, b.sentBatch = conn, make(chan struct{}), 0
-	hello := &lease.Hello{Router: b.router}
+	b.touch.unanswered.Store(0)
+	hello := &lease.Hello{Router: b.router, Roster: b.roster}
 	for _, h := range b.holdings {
 		hello.Leases = append(hello.Leases, h.Grant)
 	}
@@ -77,6 +80,7 @@ func (b *Bank) leave(conn lease.Conn, forGood bool) {
 	}
 	b.mu.Lock()
 	b.conn, b.left = nil, forGood
+	b.touch.heard.Store(0)
 	close(b.ended)
 	b.mu.Unlock()
 	if forGood {
@@ -93,7 +97,7 @@ func (b *Bank) handle(message lease.Message) {
 	case message.Grant != nil:
 		// The pool manager may know of a function before this router does.
 		h := &holding{Grant: *message.Grant, queue: b.queueOf(message.Grant.Function),
-			backend: proxy.NewBackend(message.Grant.Endpoint), lastUsed: time.Now()}
+			backend: b.touch.backendOf(message.Grant.Endpoint), lastUsed: time.Now()}
 		b.mu.Lock()
 		b.holdings[h.Lease] = h
 		b.mu.Unlock()
@@ -113,15 +117,25 @@ func (b *Bank) handle(message lease.Message) {
 		b.outbox.Receipt(message.Counted)
 	case message.Survey:
 		b.report()
+	case message.Heard != 0:
+		b.touch.heard.Store(int64(message.Heard))
+	case message.Roster != nil:
+		b.mu.Lock()
+		b.roster = message.Roster
+		b.mu.Unlock()
 	}
 }
 
+// keepReporting ends if the pool manager stops answering. TCP would take a quarter of an hour to notice.
 func (b *Bank) keepReporting(ctx context.Context) {
 	beats := time.NewTicker(lease.Heartbeat)
 	defer beats.Stop()
 	for {
 		select {
 		case <-beats.C:
+			if b.touch.unanswered.Add(1); b.touch.isLost() {
+				return
+			}
 			b.report()
 		case <-ctx.Done():
 			return
@@ -130,7 +144,7 @@ func (b *Bank) keepReporting(ctx context.Context) {
 }
 
 func (b *Bank) report() {
-	var report lease.Report
+	report := lease.Report{Sent: b.touch.now()}
 	b.eachHolding(func(h *holding) { report.Leases = append(report.Leases, h.use()) })
 	b.send(lease.Message{Report: &report})
 }

@@ -1,0 +1,59 @@
+package slots
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"example.com/fission-bundle/internal/lease"
+	"example.com/fission-bundle/internal/roles/router/internal/proxy"
+	"example.com/fission-bundle/internal/runner"
+	"example.com/fission-bundle/internal/sidecar"
+)
+
+const (
+	// freshness is the age up to which the pool manager's word on its instances is trusted.
+	freshness       = 2 * lease.Heartbeat
+	identityTimeout = 5 * time.Second
+)
+
+var errSilence = errors.New("it has stopped answering")
+
+// touch is how well a router is in touch with the pool manager.
+type touch struct {
+	origin time.Time
+	// heard is when the last report that was answered had been sent. Every recall from before that has arrived.
+	heard atomic.Int64
+	// unanswered counts heartbeats, so that a pause of this process is not held against the pool manager.
+	unanswered atomic.Int64
+}
+
+func (t *touch) now() time.Duration { return time.Since(t.origin) + 1 }
+
+func (t *touch) isFresh() bool {
+	heard := time.Duration(t.heard.Load())
+	return heard != 0 && t.now()-heard < freshness
+}
+
+func (t *touch) isLost() bool {
+	return time.Duration(t.unanswered.Load())*lease.Heartbeat >= lease.Period
+}
+
+// backendOf guards against a pod that has ended unannounced, and whose address another has taken. While
+// the pool manager is heard from, it would have said so, and a new connection costs nothing more.
+func (t *touch) backendOf(endpoint runner.Endpoint) *proxy.Backend {
+	backend := proxy.NewBackend(endpoint)
+	if endpoint.Identity == "" {
+		return backend
+	}
+	backend.Vouch = func() error {
+		if t.isFresh() {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), identityTimeout)
+		defer cancel()
+		return sidecar.ConfirmIdentity(ctx, endpoint)
+	}
+	return backend
+}
