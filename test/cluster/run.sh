@@ -7,6 +7,7 @@
 #   run.sh run CMD...   run CMD where it reaches the cluster and nothing else, with kubectl and helm
 #   run.sh test         run the tests
 #   run.sh bench        take the cluster's performance figures
+#   run.sh soak FLAG... soak the chart; the flags are those of test/soak
 #   run.sh down         delete the cluster
 #
 # Or on a cluster of yours that does not have Fission. This needs Docker, kubectl and helm.
@@ -62,6 +63,8 @@ run_tests() {
   grep -rq "^func $scripts(" test/e2e || die "test/e2e has no $scripts"
   go_test ./test/e2e -run "^$scripts\$"
   go_test ./test/compose
+  # Last, and never on a user's cluster, since it kills the API server.
+  [[ -z ${FISSION_TEST_CLUSTER_TOOL:-} ]] || go_test ./test/soak -run '^TestACluster'
 }
 
 show_pods() {
@@ -106,6 +109,7 @@ cmd_run() {
   (cd "$root" && go mod download)
   "$testcluster" run env GOPROXY=off DOCKER_CONFIG="$TESTCLUSTER_DIR/docker-client" \
     FISSION_TEST_KUBECONFIG="$TESTCLUSTER_DIR/kubeconfig" FISSION_TEST_REGISTRY=localhost FISSION_TEST_TAG=dev \
+    FISSION_TEST_CLUSTER_TOOL="$testcluster" \
     GO_BASE=stand-in/go BINARY_BASE=stand-in/busybox NODE_BASE=stand-in/debian PYTHON_BASE=stand-in/debian "$@"
 }
 
@@ -128,6 +132,7 @@ cmd_test() {
 }
 
 cmd_bench() { cmd_run go run ./test/bench "$@" cluster; }
+cmd_soak() { cmd_run go run ./test/soak -cluster "$@"; }
 cmd_down() { "$testcluster" down; }
 
 cmd_all() {
@@ -160,10 +165,10 @@ cmd_on() {
 
 [[ ${1:-} == run ]] || cd "$root"
 case ${1:-all} in
-all | up | images | run | test | bench | down | on) "cmd_${1:-all}" "${@:2}" ;;
+all | up | images | run | test | bench | soak | down | on) "cmd_${1:-all}" "${@:2}" ;;
 _load_images | _run_tests | _show_pods) "${1#_}" ;; # The steps that cmd_run takes into the cluster's network.
 *)
-  sed -n '2,14s/^# \?//p' "$self" >&2
+  sed -n '2,15s/^# \?//p' "$self" >&2
   exit 2
   ;;
 esac
