@@ -21,16 +21,16 @@ func (b *bundle) wireAPIServer(context.Context) error {
 	if err != nil {
 		return err
 	}
-	routerURL, accepted := b.urls.router, []*tokens.Ring{b.adminToken, b.roleToken}
+	routerURL, dataDir, accepted := b.urls.router, b.DataDir, []*tokens.Ring{b.adminToken, b.roleToken}
 	if b.cluster != nil { // Roles read resources from the cluster, and their token is on every node.
-		accepted = accepted[:1]
+		dataDir, accepted = "", accepted[:1]
 	}
 	if b.cluster != nil && b.Kubernetes.Kubeconfig == "" { // A pod's address is of no use to callers.
 		routerURL = ""
 	}
 	mountLogin := func(api chi.Router, _ *slog.Logger) { api.Method(http.MethodPost, wire.LoginRelayPath, b.logIn) }
 	handler := apiserver.New(apiserver.Config{
-		Client: b.client, Tokens: accepted,
+		Client: b.client, DataDir: dataDir, Tokens: accepted,
 		PoolManager: b.poolManager, Archives: b.archives, Logs: b.logs, Invoke: router.Unprivileged(b.invoke), RouterURL: routerURL,
 		Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount, b.mountBackup, mountLogin}, CheckBroker: b.broker.Check,
 		Stopping: b.stopping, Metrics: b.metrics, Log: b.Log,

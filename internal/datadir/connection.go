@@ -12,6 +12,9 @@ import (
 
 const connectionFile = "connection.json"
 
+// ErrNewerConnection is the error for a connection.json whose "format" is above 1. That of 1 has no such field.
+var ErrNewerConnection = errors.New("this fission knows only format 1; use the fission of the bundle's own release")
+
 // Connection is how a client finds the bundle that is serving from a data directory.
 type Connection struct {
 	APIServer string `json:"apiserver"`
@@ -50,6 +53,10 @@ func (d Dir) Connection() (Connection, error) {
 	data, err := os.ReadFile(d.file(connectionFile))
 	if err != nil {
 		return connection, err
+	}
+	var stated struct{ Format int }
+	if json.Unmarshal(data, &stated) == nil && stated.Format > 1 {
+		return connection, fmt.Errorf("%s has format %d, and %w", d.file(connectionFile), stated.Format, ErrNewerConnection)
 	}
 	if err := json.Unmarshal(data, &connection); err != nil {
 		return connection, fmt.Errorf("%s is damaged; restart fission-bundle to write it again: %w", d.file(connectionFile), err)

@@ -74,6 +74,15 @@ func TestANewerFormatIsRefusedAndLeftAsItIs(t *testing.T) {
 			wantNoStart(t, dir, "", "has format 2", role, "--apiserver-url", other.APIServer, "--token-file", filepath.Join(other.dataDir, "role-token"))
 		}
 	})
+	t.Run("connection.json", func(t *testing.T) {
+		dir := t.TempDir()
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, "connection.json"), []byte(`{"format": 2, "apiserver": []}`), 0o600))
+		list := (&harness.Client{Bin: bin}).Command("fn", "list")
+		list.Env = []string{"FISSION_DATA_DIR=" + dir}
+		if said, err := list.CombinedOutput(); err == nil || !strings.Contains(string(said), "has format 2, and this fission knows only format 1") {
+			t.Errorf("got %s (%v)", said, err)
+		}
+	})
 	t.Run("a restore that was killed", func(t *testing.T) {
 		dir := restored(t)
 		testkit.Must(t, os.Mkdir(filepath.Join(dir, "fission-restoring"), 0o700))

@@ -95,7 +95,7 @@ func TestAFullDiskIsNamedCorruptsNothingAndClearsUp(t *testing.T) {
 	p.wantRefusal("archive upload --name "+code+"/cold.sh", "no space left on device; make room")
 	p.wantRefusal("backup -o "+code+"/backup", "has no room for a working copy")
 	testkit.Same(t, "a warm function's answer", readReply(newClient().Get(p.Router+"/warm")).body, "warm\n")
-	p.awaitOutput("storage, broker, logs", "check")
+	p.awaitOutput("not healthy: store, storage, broker, logs", "check")
 	p.awaitOutput("heard before", "fn", "logs", "--name", "warm")
 	p.do("archive delete --id "+unused, "topic delete --force --topic unused")
 

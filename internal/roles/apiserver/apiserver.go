@@ -45,6 +45,8 @@ type Config struct {
 	// Queues add the routes of topics, asynchronous calls and dead letters.
 	Queues      []func(chi.Router, *slog.Logger)
 	CheckBroker func(context.Context) wire.Check
+	// DataDir has the store. It is empty on Kubernetes.
+	DataDir string
 	// Invoke is a router's internal handler.
 	Invoke http.Handler
 	// RouterURL is where functions are served, if that is known.

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/version"
 	"example.com/fission-bundle/internal/wire"
@@ -56,6 +57,9 @@ func (s *server) checks(w http.ResponseWriter, r *http.Request) error {
 func (s *server) storeChecks(ctx context.Context) []wire.Check {
 	if err := s.probeStore(ctx); err != nil {
 		return []wire.Check{{Name: "store", Detail: err.Error()}}
+	}
+	if s.DataDir != "" && datadir.LacksRoom(s.DataDir) {
+		return []wire.Check{{Name: "store", Detail: "the disk of " + s.DataDir + " is full; make room there, and it goes on by itself"}}
 	}
 	return []wire.Check{{Name: "store", Healthy: true}}
 }

@@ -43,6 +43,9 @@ func Local(dir datadir.Dir) (*Server, error) {
 // localOrCurrent chooses for a user who has named no server. A bundle that may be starting has until
 // the deadline, but someone who has a cluster and has never run a bundle does not wait for one.
 func localOrCurrent(ctx context.Context, dir datadir.Dir, deadline time.Time, getenv func(string) string) (*Server, error) {
+	if _, err := announced(dir); errors.Is(err, datadir.ErrNewerConnection) { // Its bundle may be running, so no cluster is meant.
+		return nil, err
+	}
 	if Used(dir) && awaitListening(ctx, dir, deadline) {
 		return servingFrom(dir)
 	}
