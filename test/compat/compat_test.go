@@ -1,5 +1,5 @@
-// Package compat keeps the baseline of what must work for ever. It checks the Go API and the variables;
-// flags, commands and the REST API are checked in the packages that declare them.
+// Package compat keeps the baseline of what must work for ever. It checks the Go API, variables and
+// routes; flags, commands and the REST API are checked in the packages that declare them.
 package compat
 
 import (

@@ -8,7 +8,9 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -72,7 +74,9 @@ func (o *tour) field(name, body string) string {
 }
 
 func TestEveryOperationAnswersAsOpenAPISays(t *testing.T) {
-	o := &tour{platform: start(t), visited: map[string]bool{}}
+	accounts := filepath.Join(t.TempDir(), "accounts")
+	testkit.Must(t, os.WriteFile(accounts, []byte("ann:a long password"), 0o600))
+	o := &tour{platform: start(t, "--router-login-file", accounts), visited: map[string]bool{}}
 	request, err := http.NewRequest(http.MethodGet, o.APIServer+"/v2/apidocs.json", nil)
 	testkit.Must(t, err)
 	request.Header.Set("Authorization", "Bearer "+o.Token)
@@ -181,16 +185,19 @@ func (o *tour) visitArchives() {
 }
 
 func (o *tour) visitPlatform() {
-	for path := range strings.FieldsSeq(`/ /healthz /readyz /v2/apidocs.json /v2/backup /v2/checks /v2/instances /v2/traffic
-		/dashboard /dashboard/ /v2/dashboard/functions`) {
+	for path := range strings.FieldsSeq("/ /v2/apidocs.json /v2/backup /v2/checks /v2/instances /v2/traffic /v2/dashboard/functions") {
 		o.ask("GET "+path, "", "")
 	}
+	for path, file := range map[string]string{"/healthz": "", "/readyz": "", "/dashboard": "", "/dashboard/": "", "/dashboard/{file}": "main.js"} {
+		o.ask("GET "+path, file, "")
+		o.ask("HEAD "+path, file, "")
+	}
+	o.ask("POST /v2/router/login", "", `{"username":"ann", "password":"a long password"}`)
 	const view = "/v2/dashboard/functions/{name}"
 	for _, path := range []string{"/v2/functions/{name}/pods", "/v2/functions/{name}/logs", view, view + "/triggers", view + "/build"} {
 		o.ask("GET "+path, "work", "")
 	}
 	o.ask("GET /v2/environments/{name}/pods", "node", "")
-	o.ask("GET /dashboard/{file}", "main.js", "")
 	o.ask("POST "+view+"/call", "work", `{"method":"GET", "target":"/"}`)
 	o.ask("POST /v2/dashboard/sessions", "", "", "Authorization", "Bearer "+o.field("ticket", o.ask("POST /v2/dashboard/tickets", "", "")))
 	o.ask("POST /proxy/logs/{name}", "work", "")

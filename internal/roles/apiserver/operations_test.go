@@ -24,14 +24,28 @@ type (
 // operations is the source of the OpenAPI document, and of docs/reference/rest.md.
 func operations() []openapi.Group {
 	return []openapi.Group{
-		platformOperations(),
+		withPublicHeads(platformOperations()),
 		resourceOperations[*types.Package](), resourceOperations[*types.Function](), resourceOperations[*types.Environment](),
 		resourceOperations[*types.HTTPTrigger](), resourceOperations[*types.TimeTrigger](), resourceOperations[*types.MessageQueueTrigger](),
 		resourceOperations[*types.KubernetesWatchTrigger](), resourceOperations[*types.CanaryConfig](),
 		resourceOperations[*types.FunctionVersion](), resourceOperations[*types.FunctionAlias](),
 		resourceOperations[*corev1.Secret](), secretValueOperations(), resourceOperations[*corev1.ConfigMap](),
-		callOperations(), topicOperations(), archiveOperations(), logOperations(), dashboardOperations(),
+		callOperations(), topicOperations(), archiveOperations(), logOperations(), withPublicHeads(dashboardOperations()),
 	}
+}
+
+// withPublicHeads adds the HEAD that each public GET also takes, for probes.
+func withPublicHeads(group openapi.Group) openapi.Group {
+	for _, get := range group.Operations {
+		if path, is := strings.CutPrefix(get.Route, "GET "); is && get.Public {
+			head := operation{Route: "HEAD " + path, ID: get.ID + "Head", Summary: "As GET, with no body", Public: true, Replies: replies{}}
+			for status := range get.Replies {
+				head.Replies[status] = nil
+			}
+			group.Operations = append(group.Operations, head)
+		}
+	}
+	return group
 }
 
 func okWith[T any]() replies { return replies{200: openapi.JSON[T]()} }
@@ -62,6 +76,8 @@ func platformOperations() openapi.Group {
 		{Route: "GET /v2/checks", ID: "listChecks", Summary: "Check each part of the platform", Replies: okWith[[]wire.Check]()},
 		{Route: "GET /v2/backup", ID: "takeBackup", Summary: "Give a backup of a standalone platform, as a tar.gz",
 			Replies: replies{200: openapi.As[openapi.File]("application/gzip")}},
+		{Route: "POST /v2/router/login", ID: "logInToRouter", Summary: "Exchange a password for a token that opens routes, if the router has a login",
+			Body: openapi.JSON[wire.Login](), Replies: replies{201: openapi.JSON[wire.LoginToken]()}},
 		{Route: "GET /v2/instances", ID: "listInstances", Summary: "List running instances",
 			Parameters: inAnyNamespace(textQuery("environment", "Only this environment"), function), Replies: okWith[[]wire.Instance]()},
 		{Route: "GET /v2/functions/{name}/pods", ID: "listFunctionPods", Summary: "List a function's instances as pods",
