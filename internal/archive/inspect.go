@@ -20,7 +20,8 @@ import (
 const (
 	maxEntries      = 200_000
 	maxUnpackedSize = 4 << 30
-	maxLinkLength   = 4096
+	// maxPathLength is Linux's, for names and for the targets of links.
+	maxPathLength = 4095
 	// maxIndexSize bounds the list of entries, which is read into memory before they can be counted.
 	maxIndexSize = 48 << 20
 	// encrypted is a bit of an entry's flags.
@@ -30,7 +31,12 @@ const (
 // SignatureSize is how much of a file IsZip needs.
 const SignatureSize = 4
 
-var errLongIndex = fmt.Errorf("the zip's list of entries is too long; the limits are %d entries and %d MiB of names", maxEntries, maxIndexSize>>20)
+const overLimit = "a fixed limit; leave out what the function does not need, or run it from an image"
+
+var (
+	errLongIndex = fmt.Errorf("the zip's list of entries, or its links, take more than %d MiB, %s", maxIndexSize>>20, overLimit)
+	errLongPath  = fmt.Errorf("its path, or its link's, is longer than %d bytes, a fixed limit; shorten it", maxPathLength)
+)
 
 // IsZip reports whether content starts as a zip does, be it one with no entries.
 func IsZip(content []byte) bool {
@@ -54,7 +60,7 @@ type entry struct {
 }
 
 func (e entry) fault(err error) error {
-	return fmt.Errorf("cannot unpack %q from the zip: %w", e.Name, err)
+	return fmt.Errorf("cannot unpack %.300q from the zip: %w", e.Name, err)
 }
 
 func inspect(content io.ReaderAt, size int64) ([]entry, error) {
@@ -75,16 +81,41 @@ func inspect(content io.ReaderAt, size int64) ([]entry, error) {
 		return nil, err
 	}
 	entries := make([]entry, 0, len(files.File))
+	made := census{folders: map[string]bool{".": true, "": true}}
 	for _, file := range files.File {
 		e, err := inspectEntry(file)
 		if err != nil {
 			return nil, e.fault(err)
+		}
+		if err := made.add(e); err != nil {
+			return nil, err
 		}
 		if !isFinderLitter(e.path) {
 			entries = append(entries, e)
 		}
 	}
 	return entries, nil
+}
+
+// census counts what a zip's index does not show: the folders that its paths imply, and the text of its links.
+type census struct {
+	// folders has the root, by two names.
+	folders          map[string]bool
+	files, linkBytes int
+}
+
+func (c *census) add(e entry) error {
+	folder := e.path
+	if !e.isDir {
+		folder, c.files = path.Dir(folder), c.files+1
+	}
+	for ; !c.folders[folder]; folder = folder[:max(0, strings.LastIndexByte(folder, '/'))] {
+		c.folders[folder] = true
+	}
+	if c.linkBytes += len(e.link); c.linkBytes > maxIndexSize {
+		return errLongIndex
+	}
+	return checkLimits(c.files+len(c.folders)-2, 0)
 }
 
 // rationed is a reader that fails once it has been asked for too much.
@@ -103,9 +134,9 @@ func (r *rationed) ReadAt(data []byte, offset int64) (int, error) {
 func checkLimits(entries int, size uint64) error {
 	switch {
 	case entries > maxEntries:
-		return fmt.Errorf("the zip has %d entries, and the limit is %d", entries, maxEntries)
+		return fmt.Errorf("the zip has more than %d files and folders, %s", maxEntries, overLimit)
 	case size > maxUnpackedSize:
-		return fmt.Errorf("the zip unpacks to more than the limit of %d MiB", maxUnpackedSize>>20)
+		return fmt.Errorf("the zip unpacks to more than %d MiB, %s", maxUnpackedSize>>20, overLimit)
 	}
 	return nil
 }
@@ -120,6 +151,8 @@ func inspectEntry(file *zip.File) (e entry, err error) {
 	switch {
 	case name == "/": // Dropbox's entry for the root.
 		e.path = "."
+	case len(name) > maxPathLength:
+		return e, errLongPath
 	case !filepath.IsLocal(e.path):
 		return e, errors.New("its path leads out of the package")
 	case e.isDir:
@@ -141,7 +174,10 @@ func readLink(file *zip.File) (string, error) {
 		return "", err
 	}
 	defer content.Close()
-	target, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
+	target, err := io.ReadAll(io.LimitReader(content, maxPathLength+1))
+	if len(target) > maxPathLength {
+		return "", errLongPath
+	}
 	return string(target), err
 }
 

@@ -56,9 +56,9 @@ func TestCheckRefusesWithoutUnpacking(t *testing.T) {
 		"leads out of the package":    zipOf(t, file("../out")),
 		"outside the package":         zipOf(t, symlink("link", "/etc")),
 		"damaged or cut off":          whole[:len(whole)/2],
-		"more than the limit":         claiming(t, maxUnpackedSize+1),
+		"more than 4096 MiB":         claiming(t, maxUnpackedSize+1),
 		"compressed by method 9":      deflate64,
-		"list of entries is too long": longIndex.Bytes(),
+		"take more than 48 MiB": longIndex.Bytes(),
 	} {
 		if err := Check(bytes.NewReader(content), int64(len(content))); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got error %v, want one with %q", err, want)

@@ -12,6 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Unpack creates the directory dir with the contents of a zip. It writes nothing outside dir, and
@@ -40,7 +43,7 @@ func Unpack(ctx context.Context, content io.ReaderAt, size int64, dir string) er
 			return e.fault(err)
 		}
 	}
-	return checkLinks(root, entries)
+	return checkLinks(dir, entries)
 }
 
 func isDamage(err error) bool {
@@ -49,16 +52,33 @@ func isDamage(err error) bool {
 }
 
 // checkLinks follows each link once all are in place: two that each seem to stay inside can lead out.
-func checkLinks(root *os.Root, entries []entry) error {
-	for _, e := range entries {
-		if e.link == "" {
-			continue
-		}
-		if _, err := root.Stat(e.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// They must stay inside a lone folder too, since Unwrap may make that the root.
+func checkLinks(dir string, entries []entry) error {
+	links := slices.DeleteFunc(entries, func(e entry) bool { return e.link == "" })
+	if len(links) == 0 {
+		return nil
+	}
+	lone := loneFolder(dir)
+	root, err := os.OpenRoot(filepath.Join(dir, lone))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }() // It is only read.
+	for _, e := range links {
+		_, err := root.Stat(strings.TrimPrefix(e.path, lone+"/"))
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || turnsBack(e.link)) {
 			return e.fault(fmt.Errorf("the link cannot be followed inside the package: %w", err))
 		}
 	}
 	return nil
+}
+
+// turnsBack reports whether a target goes up after it has gone down. Where it leads then depends on
+// folders that a build may yet make.
+func turnsBack(target string) bool {
+	steps := strings.Split(target, "/")
+	down := slices.IndexFunc(steps, func(step string) bool { return step != ".." && step != "." && step != "" })
+	return down >= 0 && slices.Contains(steps[down:], "..")
 }
 
 type unpacker struct {

@@ -71,6 +71,8 @@ func TestNothingLeadsOutside(t *testing.T) {
 		"link that goes through a link":   {up, symlink("link", "a/up/../out")},
 		"link through a later link":       {symlink("link", "a/up/.."), up},
 		"link that is placed by a link":   {up, symlink("a/up/link", "../out")},
+		"link out of a wrapper folder":    {symlink("wrapper/link", "../out")},
+		"link through a missing folder":   {up, symlink("a/up/link", "missing/../../out")},
 		"file written through such links": {up, symlink("link", "a/up/.."), file("link/out")},
 	} {
 		tree, err := unpack(t, zipOf(t, entries...))
@@ -101,13 +103,20 @@ func TestDamagedZips(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for _, sizes := range [][]uint64{{maxUnpackedSize + 1}, {maxUnpackedSize, 1}, {1, 1<<64 - 1}} {
-		if tree, err := unpack(t, claiming(t, sizes...)); !strings.Contains(fmt.Sprint(err), "limit of 4096 MiB") || tree != nil {
+		if tree, err := unpack(t, claiming(t, sizes...)); !strings.Contains(fmt.Sprint(err), "more than 4096 MiB") || tree != nil {
 			t.Errorf("sizes %v: got error %v, and wrote %v", sizes, err, tree)
 		}
 	}
 	testkit.Must(t, checkLimits(maxEntries, maxUnpackedSize))
-	if err := checkLimits(maxEntries+1, 0); !strings.Contains(fmt.Sprint(err), "the limit is 200000") {
+	if err := checkLimits(maxEntries+1, 0); !strings.Contains(fmt.Sprint(err), "more than 200000 files and folders") {
 		t.Errorf("too many entries: got error %v", err)
+	}
+}
+
+func TestTheTextOfLinksIsBounded(t *testing.T) {
+	content := bytes.NewReader(zipOf(t, slices.Repeat([]member{symlink("a", strings.Repeat("b", maxPathLength))}, maxIndexSize/maxPathLength+1)...))
+	if err := Check(content, content.Size()); !errors.Is(err, errLongIndex) {
+		t.Errorf("got error %v", err)
 	}
 }
 
@@ -129,7 +138,7 @@ func TestIsZip(t *testing.T) {
 }
 
 // zipOf does not compress, so that a test can find the contents and damage them.
-func zipOf(t *testing.T, entries ...member) []byte {
+func zipOf(t testing.TB, entries ...member) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	zipped := zip.NewWriter(&out)

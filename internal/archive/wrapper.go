@@ -15,6 +15,19 @@ import (
 // repository downloads do it, or "" if the code is at the root. A lone folder is no wrapper if one
 // of the references, which are entry points or words of a command, leads through it.
 func Wrapper(dir string, references ...string) string {
+	lone := folder{name: loneFolder(dir)}
+	if lone.name == "" {
+		return ""
+	}
+	lone.entries, _ = os.ReadDir(filepath.Join(dir, lone.name)) // What cannot be read has no entries.
+	if slices.ContainsFunc(references, lone.leadsThrough) {
+		return ""
+	}
+	return lone.name
+}
+
+// loneFolder returns the name of all that dir holds, if that is one folder and not hidden.
+func loneFolder(dir string) string {
 	root, err := os.Open(dir)
 	if err != nil {
 		return ""
@@ -24,12 +37,7 @@ func Wrapper(dir string, references ...string) string {
 	if err != nil || len(top) != 1 || !top[0].IsDir() || strings.HasPrefix(top[0].Name(), ".") {
 		return ""
 	}
-	lone := folder{name: top[0].Name()}
-	lone.entries, _ = os.ReadDir(filepath.Join(dir, lone.name)) // What cannot be read has no entries.
-	if slices.ContainsFunc(references, lone.leadsThrough) {
-		return ""
-	}
-	return lone.name
+	return top[0].Name()
 }
 
 type folder struct {
