@@ -142,7 +142,8 @@ class Request extends IncomingMessage {
   /** @param {string} name */
   #list(name) {
     const value = this.headers[name];
-    return value ? String(value).split(/\s*,\s*/) : [];
+    const items = value ? String(value).split(',') : [];
+    return items.map((item) => item.trim());
   }
 
   /**

@@ -46,6 +46,7 @@ func cutMarker(line []byte) (before []byte, marker Marker, found bool) {
 	if start < 0 {
 		return nil, marker, false
 	}
+	start += bytes.LastIndex(tail[start:], []byte(markerStart)) // An earlier one was cut short.
 	clock, rest, _ := strings.Cut(string(tail[start+len(markerStart):]), " ")
 	count, rest, _ := strings.Cut(rest, " ")
 	microseconds, clockErr := strconv.ParseInt(clock, 10, 64)
