@@ -159,7 +159,7 @@ func (c *checker) archive(path *field.Path, a *Archive) {
 	}
 	if len(a.Literal) > MaxLiteralSize {
 		c.forbid(path.Child("literal"),
-			fmt.Sprintf("%d bytes is more than the %d that a literal can hold", len(a.Literal), MaxLiteralSize))
+			fmt.Sprintf("%d bytes is more than the %d that a literal can hold, a fixed limit; upload it as an archive", len(a.Literal), MaxLiteralSize))
 	}
 	if a.URL != "" {
 		if u, err := url.Parse(a.URL); err != nil || u.Scheme == "" {

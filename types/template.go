@@ -3,7 +3,7 @@ package types
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 )
@@ -19,14 +19,20 @@ type TemplatePart struct {
 	Pattern string
 }
 
-const maxTemplateLength = 2048
+const (
+	maxTemplateLength = 2048
+	// maxPatternSize bounds a path's regular expressions with their repeats written out. A match may
+	// take that many steps for each byte of a request's path.
+	maxPatternSize = 5000
+)
 
 // ParseTemplate splits a path such as /users/{id}/files/{path:.+} into its parts.
 func ParseTemplate(template string) ([]TemplatePart, error) {
 	if len(template) > maxTemplateLength {
-		return nil, fmt.Errorf("must be at most %d bytes", maxTemplateLength)
+		return nil, fmt.Errorf("must be at most %d bytes, a fixed limit; match the rest with a parameter, or a prefix", maxTemplateLength)
 	}
 	var parts []TemplatePart
+	size := 0
 	for rest := template; rest != ""; {
 		if brace := strings.IndexAny(rest, "{}"); brace != 0 {
 			if brace < 0 {
@@ -39,9 +45,12 @@ func ParseTemplate(template string) ([]TemplatePart, error) {
 		if end < 0 {
 			return nil, errors.New("its braces do not pair up; write a parameter as {name} or {name:regexp}")
 		}
-		part, err := parseParam(rest[1:end])
+		part, partSize, err := parseParam(rest[1:end])
 		if err != nil {
 			return nil, err
+		}
+		if size += partSize; size > maxPatternSize {
+			return nil, fmt.Errorf("its regular expressions repeat to more than %d steps, a fixed limit; write + or * for a count in braces", maxPatternSize)
 		}
 		// Parameters become headers, whose names ignore case.
 		if slices.ContainsFunc(parts, func(p TemplatePart) bool { return strings.EqualFold(p.Param, part.Param) }) {
@@ -71,19 +80,36 @@ func closingBrace(text string) int {
 	return -1
 }
 
-func parseParam(text string) (TemplatePart, error) {
+func parseParam(text string) (part TemplatePart, size int, err error) {
 	name, pattern, hasPattern := strings.Cut(text, ":")
 	if name == "" || strings.Trim(name, wordCharacters) != "" {
-		return TemplatePart{}, fmt.Errorf("parameter name %q must be letters, digits, dashes, dots and underscores", name)
+		return part, 0, fmt.Errorf("parameter name %q must be letters, digits, dashes, dots and underscores", name)
 	}
 	if hasPattern && pattern == "" {
-		return TemplatePart{}, fmt.Errorf("parameter %q has nothing after its colon", name)
+		return part, 0, fmt.Errorf("parameter %q has nothing after its colon", name)
 	}
 	// The router compiles it inside a group, which an open \Q would swallow.
 	for _, expression := range []string{pattern, "(" + pattern + ")"} {
-		if _, err := regexp.Compile(expression); err != nil {
-			return TemplatePart{}, fmt.Errorf("parameter %q: %w", name, err)
+		tree, err := syntax.Parse(expression, syntax.Perl)
+		if err != nil {
+			return part, 0, fmt.Errorf("parameter %q: %w", name, err)
 		}
+		size = expandedSize(tree)
 	}
-	return TemplatePart{Param: name, Pattern: pattern}, nil
+	return TemplatePart{Param: name, Pattern: pattern}, size, nil
+}
+
+// expandedSize is about how many instructions an expression compiles to, which can be millions.
+func expandedSize(tree *syntax.Regexp) int {
+	size := 1
+	if tree.Op == syntax.OpLiteral {
+		size = len(tree.Rune)
+	}
+	for _, inner := range tree.Sub {
+		size += expandedSize(inner)
+	}
+	if tree.Op == syntax.OpRepeat {
+		size *= max(1, tree.Min, tree.Max)
+	}
+	return size
 }

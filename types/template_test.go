@@ -34,6 +34,9 @@ func TestParseTemplateRefuses(t *testing.T) {
 		`/{a:\Qb}`:                `parameter "a": error parsing regexp`,
 		"/{id}/{ID}":              `"ID" appears twice`,
 		strings.Repeat("/", 2049): "at most 2048 bytes",
+
+		"/{a:(abcdef){1000}}":           "more than 5000 steps",
+		"/{a:(ab){999}}/{b:(ab){999,}}": "more than 5000 steps",
 	} {
 		if _, err := ParseTemplate(template); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.20s: got error %v, want one with %q", template, err, want)

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/version"
@@ -27,7 +28,7 @@ const maxPlainLog = 1 << 20
 func ServeAsTold(ctx context.Context, environ []string, stderr io.Writer) error {
 	server := &http.Server{
 		Addr: ":" + strconv.Itoa(Port), Handler: Handler(SharedDir, environ), ErrorLog: log.New(stderr, "", 0),
-		BaseContext: func(net.Listener) context.Context { return ctx },
+		BaseContext: func(net.Listener) context.Context { return ctx }, ReadHeaderTimeout: time.Minute,
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // The process is ending.
 	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {

@@ -146,7 +146,7 @@ func (r *resolver) settleVariables() {
 		}
 	}
 	if total > maxVariables {
-		r.fail(types.ReasonInvalidVariable, "the variables take %d KiB together, and may take %d; deliver the large ones as files, with --secret or --configmap",
+		r.fail(types.ReasonInvalidVariable, "the variables take %d KiB together, and may take %d, a fixed limit; deliver the large ones as files, with --secret or --configmap",
 			total>>10, maxVariables>>10)
 	}
 }
@@ -158,7 +158,7 @@ func faultOf(value string, size int) string {
 	case !utf8.ValidString(value):
 		return "is not UTF-8 text"
 	case size > maxVariable:
-		return fmt.Sprintf("is too long, since a variable with its name may take %d KiB", maxVariable>>10)
+		return fmt.Sprintf("is too long, since a variable with its name may take %d KiB, a fixed limit; deliver it as a file", maxVariable>>10)
 	}
 	return ""
 }

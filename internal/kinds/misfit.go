@@ -14,6 +14,9 @@ import (
 func (k Kind) Misfit(document []byte) string {
 	path, err := locate(document, 0, func(part any) error {
 		document, _ := json.Marshal(part) // It came from JSON.
+		if err := CheckExponents(document, k.New()); err != nil {
+			return err
+		}
 		return json.Unmarshal(document, k.New())
 	})
 	if path == "" {

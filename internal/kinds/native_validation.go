@@ -39,7 +39,7 @@ func ValidateNative(object, old types.Object) field.ErrorList {
 	}
 	if size > corev1.MaxSecretSize {
 		faults = append(faults, field.Forbidden(data, fmt.Sprintf(
-			"the values take %d bytes, and may take %d (1 MiB); split them up, or put large files in the package", size, corev1.MaxSecretSize)))
+			"the values take %d bytes, and may take %d (1 MiB), a fixed limit; split them up, or put large files in the package", size, corev1.MaxSecretSize)))
 	}
 	switch o := object.(type) {
 	case *corev1.Secret:

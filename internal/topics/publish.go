@@ -65,7 +65,7 @@ func (t *Topics) publish(ctx context.Context, name Name, message Message) (*jets
 	case len(message.Body) > MaxMessage:
 		return nil, errTooLarge()
 	case len(stored.Header.Get(packedHeader)) > maxPackedHeader:
-		return nil, tooLargef("the message's headers take more than %s when they are encoded", depot.FormatSize(maxPackedHeader))
+		return nil, tooLargef("the message's headers take more than %s when they are encoded, a fixed limit; move data to the body", depot.FormatSize(maxPackedHeader))
 	case size > limit:
 		return nil, tooLargef("the message and its headers are larger than the %s that %s takes; raise its max_payload", depot.FormatSize(limit), t.Broker)
 	case size+recordOverhead > t.MaxSize:
@@ -95,7 +95,7 @@ func storedID(id string) string {
 }
 
 func errTooLarge() error {
-	return tooLargef("the message is larger than %s; store the data elsewhere, and publish its address", depot.FormatSize(MaxMessage))
+	return tooLargef("the message is larger than %s, a fixed limit; store the data elsewhere, and publish its address", depot.FormatSize(MaxMessage))
 }
 
 // ServePublish publishes the body of a request, and answers it. If it returns an error, it has not.

@@ -137,7 +137,7 @@ func (t *Topics) admit(ctx context.Context, name Name) error {
 		return t.Broker.Explain(err)
 	}
 	if !exists && count >= MaxTopics {
-		return httpapi.TooManyf("topic %q cannot be created: namespace %q has %d topics, the most that it may; see fission topic list, and remove one with fission topic delete",
+		return httpapi.TooManyf("topic %q cannot be created: namespace %q has %d topics, a fixed limit; see fission topic list, and remove one with fission topic delete",
 			name.Topic, name.Namespace, MaxTopics)
 	}
 	t.admitted.Store(name, time.Now())

@@ -42,6 +42,11 @@ func decodeBody(w http.ResponseWriter, r *http.Request, kind kinds.Kind, object 
 		return tooLarge(object, limit)
 	}
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	if _, isPackage := object.(*types.Package); !isPackage && !kind.Native() { // Those are large, and have no quantities.
+		if err := kinds.CheckExponents(body, kind.New()); err != nil {
+			return store.BadRequestf("%s", explain(err, body, kind))
+		}
+	}
 	if err := json.Unmarshal(body, object); err != nil {
 		return store.BadRequestf("%s", explain(err, body, kind))
 	}

@@ -2,9 +2,12 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/fission-bundle/internal/httpapi"
 	"example.com/fission-bundle/internal/roles/apiserver/internal/influxql"
@@ -12,12 +15,19 @@ import (
 	"example.com/fission-bundle/internal/wire"
 )
 
+const maxLogQuery = 64 << 10
+
 // proxyLogs answers Fission's queries of its log database, from whichever store there is.
 func (s *server) proxyLogs(w http.ResponseWriter, r *http.Request) error {
 	if dbType := httpapi.PathParam(r, "dbType"); !strings.EqualFold(dbType, "influxdb") {
 		return store.BadRequestf("there is no log database of the type %.80q; use /proxy/influxdb, which answers from either store", dbType)
 	}
-	if err := r.ParseForm(); err != nil {
+	r.Body = http.MaxBytesReader(w, r.Body, maxLogQuery)
+	err := r.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return store.Errorf(http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge,
+			"the query is larger than %d KiB, a fixed limit; send only db, q and params", maxLogQuery>>10)
+	} else if err != nil {
 		return store.BadRequestf("the body is malformed: %v", err)
 	}
 	query, err := influxql.Parse(r.Form)

@@ -89,7 +89,7 @@ func isAlwaysCompiled(name string) bool {
 func (r *reader) add(ctx context.Context, name, location string, info fs.FileInfo, parents []fs.FileInfo) error {
 	if info.Mode().IsRegular() {
 		if r.size += info.Size(); r.size > mostBytes || len(r.found) >= mostFiles {
-			return fmt.Errorf("%s has more than %d files or %d MiB; leave out what the function does not need, with --exclude", r.Path, mostFiles, mostBytes>>20)
+			return fmt.Errorf("%s has more than %d files or %d MiB, a fixed limit; leave out what the function does not need, with --exclude", r.Path, mostFiles, mostBytes>>20)
 		}
 		content, err := os.ReadFile(location)
 		if err == nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"example.com/fission-bundle/cmd/fission/internal/spelling"
+	"example.com/fission-bundle/internal/kinds"
 )
 
 // decoder fills in a Go value from YAML, going by the value's type and its JSON names. So "3" is a
@@ -284,10 +285,17 @@ func (d *decoder) custom(node *yaml.Node, into json.Unmarshaler, path string) {
 	if err == nil {
 		encoded, err = json.Marshal(value)
 	}
+	_, isQuantity := into.(*resource.Quantity)
+	if err == nil && isQuantity {
+		if err := kinds.CheckExponents(encoded, new(resource.Quantity)); err != nil {
+			d.errorf(node, "%s: %v", path, err)
+			return
+		}
+	}
 	if err == nil {
 		err = into.UnmarshalJSON(encoded)
 	}
-	if _, isQuantity := into.(*resource.Quantity); err != nil && isQuantity {
+	if err != nil && isQuantity {
 		d.misfit(node, path, "a quantity, such as 500m or 128Mi")
 	} else if err != nil {
 		d.misfit(node, path, "a valid "+strings.ToLower(reflect.TypeOf(into).Elem().Name()))

@@ -163,7 +163,7 @@ func readText(file string) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", errors.New("it is not a regular file")
 	case info.Size() > maxFileSize:
-		return "", fmt.Errorf("it is larger than %d MiB; split it up, or list it in %s", maxFileSize>>20, defaultIgnoreFile)
+		return "", fmt.Errorf("it is larger than %d MiB, a fixed limit; split it up, or list it in %s", maxFileSize>>20, defaultIgnoreFile)
 	default:
 		content, err = os.ReadFile(file)
 	}

@@ -2,6 +2,7 @@ package specdir
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -15,6 +16,10 @@ import (
 
 const (
 	maxDepth = 64
+	// maxDocumentSize is as much as the apiserver takes of any resource.
+	maxDocumentSize = 8 << 20
+	// maxMarks bounds the characters that can begin a node, and so the parser's memory. A full config map has fewer.
+	maxMarks = 1 << 20
 	// A document may expand to aliasGrowth times its text, and all together by aliasAllowance bytes more.
 	aliasGrowth    = 20
 	aliasAllowance = 16 << 20
@@ -55,6 +60,9 @@ type syntaxError struct {
 
 // parse returns the document's root, which is nil if it holds nothing. The allowance is spent on aliases.
 func (d document) parse(allowance *int) (*yaml.Node, *syntaxError) {
+	if fault := d.checkSize(); fault != nil {
+		return nil, fault
+	}
 	lines := strings.Split(d.text, "\n")
 	empty := true
 	for i, line := range lines {
@@ -94,15 +102,36 @@ func (d document) parse(allowance *int) (*yaml.Node, *syntaxError) {
 	return root, fault
 }
 
+// checkSize comes before the parser, which builds a whole document before any of it can be weighed.
+func (d document) checkSize() *syntaxError {
+	const remedy = ", a fixed limit; put large data in a file of the package"
+	marks := 0
+	for _, mark := range []string{",", ":", "?", "[", "{", "- ", "-\t", "-\n"} {
+		marks += strings.Count(d.text, mark)
+	}
+	switch {
+	case len(d.text) > maxDocumentSize:
+		return &syntaxError{1, fmt.Sprintf("the document is larger than %d MiB%s", maxDocumentSize>>20, remedy)}
+	case marks > maxMarks:
+		return &syntaxError{1, fmt.Sprintf("the document has more than %d commas, colons, brackets and list items%s", maxMarks, remedy)}
+	}
+	return nil
+}
+
+func tooDeep() string {
+	return fmt.Sprintf("the document is nested more than %d deep, a fixed limit; check its brackets and indentation", maxDepth)
+}
+
 func isForbidden(r rune) bool { return unicode.IsControl(r) && r != '\t' }
 
 // weigh refuses what would take long to expand.
 func weigh(node *yaml.Node, depth int, left *int) *syntaxError {
 	switch *left -= nodeWeight + len(node.Value); {
 	case depth > maxDepth:
-		return &syntaxError{node.Line, "the document is nested more than " + strconv.Itoa(maxDepth) + " deep, or an alias refers to itself"}
+		return &syntaxError{node.Line, tooDeep() + ", and whether an alias refers to itself"}
 	case *left < 0:
-		return &syntaxError{node.Line, "YAML aliases expand the document too far; use fewer aliases of aliases"}
+		return &syntaxError{node.Line, fmt.Sprintf(
+			"YAML aliases expand the document too far: over %d-fold and by %d MiB, a fixed limit; use fewer aliases of aliases", aliasGrowth, aliasAllowance>>20)}
 	case node.Alias != nil:
 		return weigh(node.Alias, depth+1, left)
 	}
@@ -124,7 +153,7 @@ func explain(err error, lines []string) *syntaxError {
 	case strings.HasPrefix(parts[2], "unknown anchor"): // The name may be a password.
 		fault.cause = "a value begins with '*', and is no alias of an anchor in this document; put it in quotes"
 	case strings.HasPrefix(parts[2], "exceeded max depth"):
-		fault.cause = "the document is nested more than " + strconv.Itoa(maxDepth) + " deep"
+		fault.cause = tooDeep()
 	case strings.Contains(indent, "\t"):
 		fault.cause = "the line is indented with a tab, which YAML forbids; use spaces"
 	case strings.ContainsFunc(line, isOddSpace):

@@ -55,7 +55,7 @@ func (d *Dashboard) call(r *http.Request) (any, error) {
 		err = json.Unmarshal(data, &form)
 	}
 	if err != nil {
-		return nil, store.BadRequestf("a call must be JSON of at most %d MiB: %v", maxCallForm>>20, err)
+		return nil, store.BadRequestf("a call must be JSON of at most %d MiB, a fixed limit that fission fn test does not have: %v", maxCallForm>>20, err)
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
