@@ -40,8 +40,9 @@ type Config struct {
 
 type connKey struct{}
 
-// Serve is server.Serve within the limits. It sets the server's own limits, and its hooks for connections.
-func Serve(server *http.Server, tcp *net.TCPListener, config Config) error {
+// Serve is server.Serve within the limits, on TCP or a Unix socket.
+// It sets the server's own limits, and its hooks for connections.
+func Serve(server *http.Server, listener net.Listener, config Config) error {
 	server.MaxHeaderBytes, server.ReadHeaderTimeout, server.IdleTimeout = maxHead, config.ClientTimeout, idleTimeout
 	server.Handler = admitting(server.Handler)
 	server.ConnContext = func(ctx context.Context, accepted net.Conn) context.Context {
@@ -49,7 +50,7 @@ func Serve(server *http.Server, tcp *net.TCPListener, config Config) error {
 		return c.socket.Context(context.WithValue(ctx, connKey{}, c))
 	}
 	server.ConnState = func(accepted net.Conn, state http.ConnState) { connOf(accepted).enter(state) }
-	return server.Serve(newListener(tcp, config))
+	return server.Serve(newListener(listener, config))
 }
 
 // AllowPauses lets a request's body come at any pace while its handler runs, which must then bound it.
@@ -71,7 +72,7 @@ func admitting(handler http.Handler) http.Handler {
 			c.refuse(c.config.bodyTooLarge())
 			return
 		} else if limit > 0 && r.ContentLength < 0 {
-			bounded := *r // net/http goes by the type of the body that it made.
+			bounded := *r // net/http goes by the type of the body that it made. The copy misses undeclared trailers.
 			bounded.Body = boundedBody{http.MaxBytesReader(nil, r.Body, limit), c}
 			r = &bounded
 		}

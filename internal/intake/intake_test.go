@@ -42,7 +42,7 @@ func serve(t *testing.T, config Config, handler http.HandlerFunc, test func(site
 				config.TLS, s.trust = certified.TLS, certified.Client().Transport.(*http.Transport).TLSClientConfig
 			}
 			server := &http.Server{Handler: handler}
-			go func() { _ = Serve(server, listener.(*net.TCPListener), config) }()
+			go func() { _ = Serve(server, listener, config) }()
 			t.Cleanup(func() { _ = server.Close() })
 			test(s)
 		})

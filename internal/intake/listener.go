@@ -16,49 +16,52 @@ import (
 const maxTurningAway = 256
 
 type listener struct {
-	*net.TCPListener
+	net.Listener
 	config            Config
 	open, turningAway atomic.Int64
 	warned            time.Time
 }
 
-func newListener(tcp *net.TCPListener, config Config) *listener {
+func newListener(bound net.Listener, config Config) *listener {
 	if config.TLS != nil {
 		config.TLS = config.TLS.Clone()
 		config.TLS.NextProtos = []string{"http/1.1"}
 	}
-	return &listener{TCPListener: tcp, config: config}
+	return &listener{Listener: bound, config: config}
 }
 
 func (l *listener) Accept() (net.Conn, error) {
 	for {
-		tcp, err := l.AcceptTCP()
+		accepted, err := l.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
+		raw := accepted.(socket.Duplex)
 		if l.open.Load() < int64(l.config.MaxConnections) {
-			return l.admit(tcp), nil
+			return l.admit(raw), nil
 		}
 		if time.Since(l.warned) > time.Minute {
 			l.warned = time.Now()
 			l.config.Log.Warn("refusing connections beyond the limit of --max-connections", "limit", l.config.MaxConnections)
 		}
 		if l.turningAway.Load() >= maxTurningAway {
-			_ = tcp.Close()
+			_ = raw.Close()
 			continue
 		}
 		l.turningAway.Add(1)
-		go l.turnAway(tcp)
+		go l.turnAway(raw)
 	}
 }
 
-func (l *listener) admit(tcp *net.TCPConn) net.Conn {
+func (l *listener) admit(raw socket.Duplex) net.Conn {
 	l.open.Add(1)
-	served := socket.NewServed(tcp)
+	served := socket.NewServed(raw)
 	served.OnStall(l.config.ClientTimeout, func() {
 		l.config.Log.Warn("cutting off a caller that left its reply unread for the limit of --client-timeout",
-			"caller", tcp.RemoteAddr().String(), "limit", l.config.ClientTimeout)
-		_ = tcp.SetLinger(0) // Or the kernel would go on keeping what is unread.
+			"caller", raw.RemoteAddr().String(), "limit", l.config.ClientTimeout)
+		if tcp, is := raw.(*net.TCPConn); is {
+			_ = tcp.SetLinger(0) // Or the kernel would go on keeping what is unread.
+		}
 		_ = served.Close()
 	})
 	c := &conn{Conn: served, socket: served, config: &l.config, release: sync.OnceFunc(func() { l.open.Add(-1) })}
@@ -71,18 +74,18 @@ func (l *listener) admit(tcp *net.TCPConn) net.Conn {
 }
 
 // turnAway waits for a request to begin, since clients drop a reply that comes before.
-func (l *listener) turnAway(tcp *net.TCPConn) {
+func (l *listener) turnAway(raw socket.Duplex) {
 	defer l.turningAway.Add(-1)
-	var caller net.Conn = tcp
+	var caller net.Conn = raw
 	if l.config.TLS != nil {
-		caller = tls.Server(tcp, l.config.TLS)
+		caller = tls.Server(raw, l.config.TLS)
 	}
 	defer caller.Close()
 	_ = caller.SetDeadline(time.Now().Add(lingerPause)) // It fails only on a closed connection.
 	if _, err := caller.Read(make([]byte, 1)); err == nil {
 		_, _ = caller.Write(l.config.reply(l.config.tooManyConnections()))
-		_ = tcp.CloseWrite()
-		_, _ = io.Copy(io.Discard, tcp)
+		_ = raw.CloseWrite()
+		_, _ = io.Copy(io.Discard, raw)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // instance serves each connection to a Unix socket with a script.
-func instance(t *testing.T, script func(net.Conn, *bufio.Reader)) *Backend {
+func instance(t testing.TB, script func(net.Conn, *bufio.Reader)) *Backend {
 	dir, err := os.MkdirTemp("", "proxy") // A test's own directory is too long for a socket.
 	if err != nil {
 		t.Fatal(err)
