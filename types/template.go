@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // TemplatePart is a piece of a route's path: literal text, or a parameter.
@@ -30,6 +31,9 @@ const (
 func ParseTemplate(template string) ([]TemplatePart, error) {
 	if len(template) > maxTemplateLength {
 		return nil, fmt.Errorf("must be at most %d bytes, a fixed limit; match the rest with a parameter, or a prefix", maxTemplateLength)
+	}
+	if !utf8.ValidString(template) {
+		return nil, errors.New("must be UTF-8 text; write other bytes as escapes, such as %E9")
 	}
 	var parts []TemplatePart
 	size := 0

@@ -53,12 +53,12 @@ func TestCheckRefusesWithoutUnpacking(t *testing.T) {
 	testkit.Must(t, zipped.Close())
 
 	for want, content := range map[string][]byte{
-		"leads out of the package":    zipOf(t, file("../out")),
-		"outside the package":         zipOf(t, symlink("link", "/etc")),
-		"damaged or cut off":          whole[:len(whole)/2],
-		"more than 4096 MiB":         claiming(t, maxUnpackedSize+1),
-		"compressed by method 9":      deflate64,
-		"take more than 48 MiB": longIndex.Bytes(),
+		"leads out of the package": zipOf(t, file("../out")),
+		"outside the package":      zipOf(t, symlink("link", "/etc")),
+		"damaged or cut off":       whole[:len(whole)/2],
+		"more than 4096 MiB":       claiming(t, maxUnpackedSize+1),
+		"compressed by method 9":   deflate64,
+		"take more than 48 MiB":    longIndex.Bytes(),
 	} {
 		if err := Check(bytes.NewReader(content), int64(len(content))); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
