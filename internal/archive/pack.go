@@ -30,10 +30,8 @@ type packed struct {
 
 // Pack puts each path at the root of a zip, under its base name. The same names, contents and
 // executable bits give the same bytes, so that deploying unchanged code restarts nothing.
-func Pack(out io.Writer, paths []string) error { return PackExcept(out, paths, nil) }
-
-// PackExcept is Pack without the files and directories whose paths excluded accepts. It may be nil.
-func PackExcept(out io.Writer, paths []string, excluded func(path string) bool) error {
+// It leaves out the files and directories whose paths excluded accepts, which may be nil.
+func Pack(out io.Writer, paths []string, excluded func(path string) bool) error {
 	entries := tree{}
 	for _, path := range paths {
 		name := filepath.Base(path)

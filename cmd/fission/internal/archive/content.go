@@ -58,7 +58,7 @@ func gather(ctx context.Context, in Input) (content, error) {
 			return content{}, fmt.Errorf("%s does not start as a zip does; make it or download it again", matches[0])
 		}
 	}
-	return spooled(ctx, func(out io.Writer) error { return archive.PackExcept(out, matches, in.Excluded) })
+	return spooled(ctx, func(out io.Writer) error { return archive.Pack(out, matches, in.Excluded) })
 }
 
 // open returns the content of one file, which is checked if it is a zip.
