@@ -6,7 +6,7 @@ TOOL = go tool -modfile=$(CURDIR)/tools/go.mod
 CRDS = charts/fission-bundle/files/crds
 JS = tools/js/node_modules/.bin
 
-# For images, test-cluster and bench. These are taken from make's command line, never from the environment.
+# For images, dist, test-cluster, bench, soak and fuzz. These are taken from make's command line, never from the environment.
 REGISTRY =
 TAG = dev
 PUSH =
@@ -14,15 +14,19 @@ BUILD_FLAGS =
 KUBE_CONTEXT =
 CLUSTER =
 SUITES =
+VERSION =
+PLATFORMS =
+SEED =
+DURATION =
 IMAGES = fission-bundle node-env python-env binary-env go-env static-env \
   node-builder python-builder binary-builder go-builder all-in-one
 IMAGE = $(if $(REGISTRY),$(REGISTRY:/=)/)$*:$(TAG)
 BASES = GO_BASE BINARY_BASE NODE_BASE PYTHON_BASE
 
-.PHONY: build run test lint generate bench images test-cluster soak
+.PHONY: build run test lint generate bench images dist test-cluster soak fuzz
 
 build:
-	CGO_ENABLED=0 go build -o bin/ . ./cmd/fission
+	CGO_ENABLED=0 go build -trimpath -o bin/ . ./cmd/fission
 
 run: build
 	@examples/run.sh $(FLAGS)
@@ -54,10 +58,14 @@ $(JS)/eslint: tools/js/package-lock.json
 generate:
 	$(TOOL) controller-gen object paths=./types
 	tools/crds.sh $(CRDS)
+	tools/record.sh references
+
+# on_cluster runs one step of run.sh on a throw-away cluster.
+on_cluster = trap 'test/cluster/run.sh down' EXIT && test/cluster/run.sh up && test/cluster/run.sh images && test/cluster/run.sh $(1)
 
 bench:
 ifeq ($(CLUSTER),1)
-	trap 'test/cluster/run.sh down' EXIT && for step in up images bench; do test/cluster/run.sh $$step || exit; done
+	$(call on_cluster,bench)
 else
 	go run ./test/bench $(SUITES)
 endif
@@ -66,11 +74,24 @@ images: $(IMAGES:%=image-%)
 
 image-%:
 	$(if $(filter 1,$(PUSH)),$(if $(REGISTRY),,$(error PUSH=1 needs a registry: add REGISTRY=prefix)))
-	docker build $(BUILD_FLAGS) --target $* --tag $(IMAGE) $(foreach base,$(BASES),$(if $($(base)),--build-arg $(base)=$($(base)))) .
+	stamp=$$(tools/stamp.sh $(VERSION)) && docker build $(BUILD_FLAGS) --build-arg STAMP=$$stamp \
+	  --target $* --tag $(IMAGE) $(foreach base,$(BASES),$(if $($(base)),--build-arg $(base)=$($(base)))) .
 	$(if $(filter 1,$(PUSH)),docker push $(IMAGE))
+
+dist:
+	VERSION="$(VERSION)" PLATFORMS="$(PLATFORMS)" DIST=dist tools/dist.sh
 
 test-cluster:
 	test/cluster/run.sh $(if $(KUBE_CONTEXT)$(REGISTRY),on '$(KUBE_CONTEXT)' '$(REGISTRY)')
 
+SOAK_FLAGS = $(if $(SEED),-seed $(SEED)) $(if $(DURATION),-duration $(DURATION))
+
 soak:
-	@echo "This version has no $@ suite." >&2; exit 1
+ifeq ($(CLUSTER),1)
+	$(call on_cluster,soak $(SOAK_FLAGS))
+else
+	go run ./test/soak $(SOAK_FLAGS)
+endif
+
+fuzz:
+	test/fuzz.sh $(DURATION)
