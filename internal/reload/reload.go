@@ -43,11 +43,21 @@ func Load(apply func(contents [][]byte) error, paths ...string) (*Files, error) 
 }
 
 func (f *Files) read() (s state) {
-	for _, path := range f.paths {
+	for i, path := range f.paths {
+		if f.seen.contents != nil && isStream(path) {
+			s.contents = append(s.contents, f.seen.contents[i])
+			continue
+		}
 		content, err := os.ReadFile(path)
 		s.contents, s.err = append(s.contents, content), errors.Join(s.err, err)
 	}
 	return s
+}
+
+// isStream reports whether a path is a pipe or a terminal, of which a second reading could wait for ever.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeCharDevice) != 0
 }
 
 func (f *Files) judge() error {
