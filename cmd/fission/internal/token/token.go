@@ -50,7 +50,11 @@ func create(ctx context.Context, call *command.Call) error {
 	var err error
 	switch router := call.Getenv("FISSION_ROUTER_URL"); {
 	case router != "":
-		token, err = askRouter(ctx, router, call.CAFile(), path, login)
+		caFile := call.Flags.String("ca-file")
+		if strings.HasPrefix(router, "https://") { // Otherwise FISSION_CA_FILE is set for the apiserver.
+			caFile = call.CAFile()
+		}
+		token, err = askRouter(ctx, router, caFile, path, login)
 	case path != wire.LoginPath:
 		return command.Usagef("the router's login is at %s; for a proxy that has it at %s, set FISSION_ROUTER_URL", wire.LoginPath, path)
 	default:
