@@ -18,6 +18,13 @@ func send(fd uintptr, p []byte) (int, error) {
 	return call(syscall.SYS_SENDTO, fd, p, syscall.MSG_NOSIGNAL)
 }
 
+// undelivered is how much the socket holds that its peer has not taken.
+func undelivered(fd uintptr) int {
+	var n int32
+	_, _, _ = syscall.RawSyscall(syscall.SYS_IOCTL, fd, syscall.TIOCOUTQ, uintptr(unsafe.Pointer(&n))) // A failure shows as no progress.
+	return int(n)
+}
+
 func call(number, fd uintptr, p []byte, flags int) (int, error) {
 	for {
 		n, _, errno := syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), uintptr(flags|syscall.MSG_DONTWAIT), 0, 0)

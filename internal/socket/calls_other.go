@@ -22,3 +22,6 @@ func send(fd uintptr, p []byte) (int, error) {
 		}
 	}
 }
+
+// undelivered is not known here, so only a write's own progress counts.
+func undelivered(uintptr) int { return 0 }

@@ -36,25 +36,6 @@ func NewServed(duplex Duplex) *Served {
 	return s
 }
 
-// OnStall has giveUp called when a write has made no progress for that long. A write that need not wait
-// touches no timer. Call it before any write.
-func (s *Served) OnStall(patience time.Duration, giveUp func()) {
-	s.stall = time.AfterFunc(time.Hour, giveUp)
-	s.stall.Stop()
-	waiting := false
-	s.out.step = func(fd uintptr) bool {
-		before := s.out.done
-		ended := s.out.send(fd)
-		if ended && waiting {
-			s.stall.Stop()
-		} else if !ended && (!waiting || s.out.done > before) {
-			s.stall.Reset(patience)
-		}
-		waiting = !ended
-		return ended
-	}
-}
-
 // Context returns one that ends when the caller leaves during a request. Call it before any read.
 func (s *Served) Context(parent context.Context) (ctx context.Context) {
 	ctx, s.hangUp = context.WithCancel(context.WithValue(parent, servedKey{}, s))
