@@ -25,7 +25,7 @@ func FormatAfterCrash(ctx context.Context, path string) (format int) {
 	if err != nil {
 		return 0
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()                                // It was only read.
 	_ = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format) // The opening that follows says what is wrong.
 	return format
 }

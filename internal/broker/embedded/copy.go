@@ -121,7 +121,7 @@ func (r *replica) copy(name string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	defer original.Close()
+	defer func() { _ = original.Close() }() // It was only read.
 	file, err := os.OpenFile(filepath.Join(r.to, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ func WantANewerBucketRefused(t *testing.T, s Shelf) {
 	b, ctx, kept := s.(bucket), t.Context(), strings.Repeat("a", 64)
 	file, err := os.Create(filepath.Join(t.TempDir(), "empty"))
 	testkit.Must(t, err)
-	defer file.Close()
+	defer func() { _ = file.Close() }() // It was only read.
 	testkit.Must(t, b.Put(ctx, kept, file))
 	root := strings.TrimSuffix(b.folder, Folder+"/")
 	_, err = b.client.PutObject(ctx, b.name, root+"fission-format-2", strings.NewReader("2"), 1, minio.PutObjectOptions{})

@@ -55,7 +55,7 @@ func restore(ctx context.Context, call *command.Call) error {
 		if file, err = os.Open(path); err != nil {
 			return fmt.Errorf("--file: %w", err)
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // It was only read.
 	}
 	if !verify && dir == "" {
 		return command.Usagef("there is no home directory to keep data in; give --data-dir")

@@ -43,7 +43,7 @@ func (db *DB) beginCopy(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
+		defer func() { _ = conn.Close() }() // That only returns it to the pool.
 		// The pool has this one connection until it is closed, since none of its statements is interrupted.
 		return conn.Raw(func(raw any) (err error) {
 			pragmas := url.Values{"_pragma": {"locking_mode(EXCLUSIVE)", "journal_mode(OFF)", "synchronous(OFF)"}}
