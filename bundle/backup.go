@@ -55,10 +55,21 @@ func (b *bundle) offerToBackup(route string, handler httpapi.Func) {
 	}
 }
 
+// keptElsewhere says which of the storage role's parts are absent.
+func (b *bundle) keptElsewhere() (notes []string) {
+	if b.Logs.InfluxDB != nil {
+		notes = append(notes, "functions' logs, which InfluxDB has")
+	}
+	if b.Queues.NATS != nil {
+		notes = append(notes, "topics, queued calls, dead letters and the positions of watches, which your NATS server has")
+	}
+	return notes
+}
+
 func (b *bundle) logsForBackup(db logdb.DB) httpapi.Func {
 	file, local := db.(*logsqlite.DB)
 	if !local {
-		return backup.Omit("functions' logs, which InfluxDB has")
+		return backup.Absent
 	}
 	return backup.NewPart(b.dir, "logs", func(ctx context.Context, to datadir.Dir) error { return file.CopyTo(ctx, to.Logs()) }).Serve
 }

@@ -52,7 +52,7 @@ func (b *bundle) wireBroker(context.Context) error {
 func (b *bundle) brokerAddress() (broker.Address, error) {
 	switch {
 	case b.Queues.NATS != nil:
-		b.offerToBackup(backup.QueuesPath, backup.Omit("topics, queued calls, dead letters and the positions of watches, which your NATS server has"))
+		b.offerToBackup(backup.QueuesPath, backup.Absent)
 		return b.Queues.NATS.address()
 	case b.runs(Storage):
 		return b.embedBroker()

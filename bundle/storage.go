@@ -88,7 +88,7 @@ func (b *bundle) wireStorage(context.Context) error {
 		return err
 	}
 	role.Mount(b.open, b.internal)
-	b.offerToBackup(backup.HoldPath, backup.Hold(role.KeepAll, b.stopping))
+	b.offerToBackup(backup.HoldPath, backup.Hold(role.KeepAll, b.keptElsewhere(), b.stopping))
 	b.add("storage", func(ctx context.Context, started func()) error {
 		// Once it no longer prunes, a successor may start, while slow transfers are still given time.
 		defer unlock()

@@ -25,7 +25,7 @@ const (
 	LogsPath   = "/storage/v1/backup/logs"
 )
 
-// headerOmitted, on a reply with no content, says where a part is kept instead.
+// headerOmitted, on the reply that holds the archives, says where each absent part is kept instead.
 const headerOmitted = "X-Fission-Backup-Omitted"
 
 // Part is something that is copied aside before it is sent, so that a slow reader holds up no writer.
@@ -82,19 +82,18 @@ func (p *Part) Serve(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// Omit stands in for a part that is not in the data directory.
-func Omit(note string) httpapi.Func {
-	return func(w http.ResponseWriter, _ *http.Request) error {
-		w.Header().Set(headerOmitted, note)
-		w.WriteHeader(http.StatusNoContent)
-		return nil
-	}
+// Absent stands in for a part that is not in the data directory.
+func Absent(w http.ResponseWriter, _ *http.Request) error {
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
-// Hold keeps every archive for as long as its caller stays. The reply begins once that is so.
-func Hold(keepAll func() (release func()), stopping <-chan struct{}) httpapi.Func {
+// Hold keeps every archive for as long as its caller stays. The reply begins once that is so, and
+// has a note on each part that is absent.
+func Hold(keepAll func() (release func()), omitted []string, stopping <-chan struct{}) httpapi.Func {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		defer keepAll()()
+		w.Header()[headerOmitted] = omitted
 		if err := http.NewResponseController(w).Flush(); err != nil {
 			return err
 		}
@@ -106,7 +105,18 @@ func Hold(keepAll func() (release func()), stopping <-chan struct{}) httpapi.Fun
 	}
 }
 
-// addTar copies the entries of a part's tar.
+// addPart copies what [Part.Serve] sends, to its end, by when the working copy is gone.
+func (w *writer) addPart(reply io.Reader) error {
+	err := w.addTar(reply)
+	if err == nil {
+		_, err = io.Copy(io.Discard, reply)
+	}
+	if err != nil {
+		return fmt.Errorf("the storage role broke off: %w", err)
+	}
+	return nil
+}
+
 func (w *writer) addTar(from io.Reader) error {
 	for files := tar.NewReader(from); ; {
 		entry, err := files.Next()

@@ -44,26 +44,29 @@ type Platform struct {
 // The order makes the copy a state that a crash could have left. The queues come before the
 // resources, so that no watch's position is ahead of the store. The archives come after both, and none
 // is removed from start to end, so that all which the resources name are there.
+//
+// The storage role cuts off a reply that is left unread, so none may wait while the caller takes
+// something else: the queues are sent first, and the logs are not asked for until it is their turn.
 func (p *Platform) Serve(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	header := Header{Format: format, DataFormat: datadir.Format, Release: version.String(), Omitted: slices.Clone(p.Omitted)}
-	var parts []io.Reader
+	var queues io.Reader = http.NoBody
 	if p.Storage == nil {
 		header.Omitted = append(header.Omitted, "archives, queues and logs, since the apiserver knows of no storage role")
 	} else {
-		for _, route := range []string{HoldPath, LogsPath, QueuesPath} {
-			reply, err := p.Storage.Open(ctx, rest.Request{Method: http.MethodGet, Path: route})
-			if err != nil {
-				return fromStorage(err)
-			}
-			defer reply.Body.Close()
-			if note := reply.Header.Get(headerOmitted); note != "" {
-				header.Omitted = append(header.Omitted, note)
-			} else if route != HoldPath {
-				parts = append(parts, reply.Body)
-			}
+		hold, err := p.ask(ctx, HoldPath)
+		if err != nil {
+			return err
 		}
+		defer hold.Body.Close()
+		header.Omitted = append(header.Omitted, hold.Header.Values(headerOmitted)...)
+		reply, err := p.ask(ctx, QueuesPath)
+		if err != nil {
+			return err
+		}
+		defer reply.Body.Close()
+		queues = reply.Body
 	}
 	header.Taken = time.Now().UTC().Truncate(time.Second)
 	discard, err := p.Resources.stage(ctx)
@@ -81,10 +84,18 @@ func (p *Platform) Serve(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", "application/gzip")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Trailer", trailerFailure)
-	if err := p.write(ctx, w, header, parts, archives); err != nil {
+	if err := p.write(ctx, w, header, queues, archives); err != nil {
 		w.Header().Set(trailerFailure, err.Error())
 	}
 	return nil
+}
+
+func (p *Platform) ask(ctx context.Context, route string) (*http.Response, error) {
+	reply, err := p.Storage.Open(ctx, rest.Request{Method: http.MethodGet, Path: route})
+	if err != nil {
+		return nil, fromStorage(err)
+	}
+	return reply, nil
 }
 
 func fromStorage(err error) error {
@@ -94,17 +105,25 @@ func fromStorage(err error) error {
 	return err
 }
 
-func (p *Platform) write(ctx context.Context, to io.Writer, header Header, parts []io.Reader, archives []depot.Entry) error {
+func (p *Platform) write(ctx context.Context, to io.Writer, header Header, queues io.Reader, archives []depot.Entry) error {
 	w, err := newWriter(to, header)
 	if err != nil {
+		return err
+	}
+	if err := w.addPart(queues); err != nil {
 		return err
 	}
 	if err := w.files.AddFS(os.DirFS(p.Resources.staging)); err != nil {
 		return err
 	}
-	for _, part := range parts {
-		if err := w.addTar(part); err != nil {
-			return fmt.Errorf("the storage role broke off: %w", err)
+	if p.Storage != nil {
+		logs, err := p.ask(ctx, LogsPath)
+		if err != nil {
+			return err
+		}
+		defer logs.Body.Close()
+		if err := w.addPart(logs.Body); err != nil {
+			return err
 		}
 	}
 	for _, archive := range archives {
