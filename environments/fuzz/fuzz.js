@@ -12,7 +12,7 @@ const { MessageReader, Violation, decodeClose, encodeClose, encodeFrame } = requ
 
 const [seed, rounds, seconds] = process.argv.slice(2).map(Number);
 const MAX_MESSAGE = 300;
-const WORDS = [...' \t,;=&[]%*/"+:\0\x7e\x7f\x80\xfe\xff', '[]', '][', '%5B', 'q=', '21', '__proto__', 'constructor', 'charset='];
+const WORDS = [...' \t,;=&[]%*/"+:\0~\x7f\x80\xfe\xff', ...'[] ][ %5B q= 21 __proto__ constructor charset='.split(' ')];
 
 let state = seed >>> 0 || 1;
 
@@ -72,7 +72,8 @@ function* messagesIn(bytes) {
     const fits = isControl ? final && length <= 125 : inOrder && parts.length + length <= MAX_MESSAGE;
     if (short < 0 || !fits || start + length > bytes.length) return;
     at = start + length;
-    const payload = String.fromCharCode(...bytes.subarray(start, at).map((byte, i) => byte ^ bytes[start - 4 + (i % 4)]));
+    const unmasked = bytes.subarray(start, at).map((byte, i) => byte ^ bytes[start - 4 + (i % 4)]);
+    const payload = String.fromCharCode(...unmasked);
     if (isControl) {
       yield [opcode, payload];
       continue;
@@ -140,7 +141,8 @@ function checkHeaders(data) {
   const request = new Request(socket);
   const names = ['accept', 'accept-encoding', 'accept-language', 'content-type', 'host', 'x-forwarded-for'];
   request.headers = { 'content-length': '2', ...Object.fromEntries(names.map((name) => [name, data])) };
-  const chosen = [request.accepts('json'), request.acceptsEncodings('br'), request.acceptsLanguages('en'), request.is('html')];
+  const chosen = [request.accepts('json'), request.acceptsEncodings('br'), request.acceptsLanguages('en')];
+  chosen.push(request.is('html') ?? 'no body');
   ['json', 'br', 'en', 'html'].forEach((offer, i) => assert.ok(chosen[i] === offer || chosen[i] === false));
   assert.equal(request.ips.join().replace(/\s/g, ''), data.replace(/\s/g, ''));
   assert.ok(data.startsWith(request.hostname ?? ''));
@@ -182,6 +184,6 @@ fuzz(checkFrames, [
 fuzz(checkQuery, ['a[b]=1&c[]=2&c[]=3&d[0]=4&d[x]=5&d=6', 'a[1][2][3][4][5][6][7]=%ff&__proto__[x]=1&b[][c]=2+3']);
 fuzz(
   checkHeaders,
-  ['text/html;q=0, */*; q=.5', 'br;q=1, en-GB, *', 'application/json; charset="utf-16le"', 'text/x;charset=l1', '[::1]:80'],
+  ['text/html;q=0, */*; q=.5', 'br, en-GB, *', 'application/json; charset="utf-16"', 'text/x;charset=l1', '[::1]:80'],
   [`a${' '.repeat(1 << 20)}b`],
 );

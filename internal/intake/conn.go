@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"bytes"
 	"errors"
 	"net"
 	"net/http"
@@ -20,6 +19,13 @@ const (
 	lingerTime  = 30 * time.Second
 )
 
+// net/http sends these by itself, each in one write.
+const (
+	goAhead = "HTTP/1.1 100 Continue\r\n\r\n"
+	bare431 = "HTTP/1.1 431 Request Header Fields Too Large\r\nContent-Type: text/plain; charset=utf-8\r\nConnection: close\r\n\r\n" +
+		"431 Request Header Fields Too Large"
+)
+
 // conn is what net/http reads and writes. The limits on pace are kept here, and not around a handler,
 // because net/http itself reads the bodies that handlers leave.
 type conn struct {
@@ -31,8 +37,8 @@ type conn struct {
 
 	// state is an http.ConnState. The rest is of the current request.
 	state atomic.Int32
-	// heard is set once it has begun to arrive, and admitted once a handler has it.
-	heard, admitted atomic.Bool
+	// heard is set once it has begun to arrive.
+	heard atomic.Bool
 	// handling is set while the handler of one with a body runs.
 	handling atomic.Bool
 	// streaming is set if the handler sees to the body's pace.
@@ -58,7 +64,7 @@ func (c *conn) enter(state http.ConnState) {
 		c.lifted.Store(false)
 	case http.StateIdle: // The server has read the body to its end.
 		c.behind = 0
-		for _, flag := range [...]*atomic.Bool{&c.heard, &c.admitted, &c.streaming, &c.mayBeSending, &c.replied} {
+		for _, flag := range [...]*atomic.Bool{&c.heard, &c.streaming, &c.mayBeSending, &c.replied} {
 			flag.Store(false)
 		}
 	}
@@ -130,12 +136,12 @@ func (c *conn) starve() {
 
 func (c *conn) Write(p []byte) (int, error) {
 	if !c.replied.Load() {
-		if !c.admitted.Load() && bytes.HasPrefix(p, []byte("HTTP/1.1 431 ")) { // net/http's own, which names no limit.
+		if string(p) == bare431 {
 			c.refuse(c.config.headTooLarge())
 		}
 		c.answering.Lock()
 		defer c.answering.Unlock()
-		c.replied.Store(string(p) != "HTTP/1.1 100 Continue\r\n\r\n")
+		c.replied.Store(string(p) != goAhead)
 	}
 	if refused := c.refused.Load(); refused != nil {
 		return 0, refused

@@ -62,12 +62,11 @@ func AllowPauses(request context.Context) {
 
 func admitting(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := r.Context().Value(connKey{}).(*conn)
-		c.admitted.Store(true)
 		if r.ContentLength == 0 {
 			handler.ServeHTTP(w, r)
 			return
 		}
+		c := r.Context().Value(connKey{}).(*conn)
 		if limit := c.config.MaxBody; limit > 0 && r.ContentLength > limit {
 			c.refuse(c.config.bodyTooLarge())
 			return

@@ -116,11 +116,14 @@ const (
 )
 
 func count(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodPut {
-		return
+	switch r.Method {
+	case http.MethodPut:
+	case http.MethodDelete:
+		http.Error(w, "the handler's own", http.StatusRequestHeaderFieldsTooLarge)
+	default:
+		n, err := io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, n, err)
 	}
-	n, err := io.Copy(io.Discard, r.Body)
-	fmt.Fprint(w, n, err)
 }
 
 func TestSizesAreRefusedOnlyPastTheirLimits(t *testing.T) {
@@ -130,6 +133,8 @@ func TestSizesAreRefusedOnlyPastTheirLimits(t *testing.T) {
 		kept.want(200, "0 <nil>")
 		kept.send(header(32 << 20)) // More than the kernel holds, and all sent before any is read.
 		kept.want(431, "128 KiB, a fixed limit")
+
+		s.call("DELETE / HTTP/1.1\r\nHost: a\r\n\r\n").want(431, "the handler's own")
 
 		full := strings.Repeat("b", 1<<10)
 		s.call(post+"Content-Length: 1024\r\n\r\n"+full).want(200, "1024 <nil>")

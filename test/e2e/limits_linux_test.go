@@ -263,7 +263,12 @@ func TestFullQueuesRefuseAndRecover(t *testing.T) {
 		for range 40 {
 			crowd = append(crowd, dialRaw(t, listener, ""))
 		}
-		get(listener+"/healthz").wantWords(t, 503, "40 connections are already open, the limit of --max-connections")
+		refused := get(listener + "/healthz")
+		for refused.status != 503 && len(crowd) < 80 { // One of the platform's own may have ended meanwhile.
+			crowd = append(crowd, dialRaw(t, listener, ""))
+			refused = get(listener + "/healthz")
+		}
+		refused.wantWords(t, 503, "40 connections are already open, the limit of --max-connections")
 		for _, c := range crowd {
 			c.Close()
 		}
@@ -314,7 +319,7 @@ func TestSlowCallersAreCutOffAndStreamsAreNot(t *testing.T) {
 		deaf := dialRaw(t, listener, "")
 		requests := strings.Repeat("GET /nowhere HTTP/1.1\r\nHost: a\r\n\r\n", 100)
 		go func() {
-			for _, err := io.WriteString(deaf, requests); err == nil; {
+			for err := error(nil); err == nil; {
 				_, err = io.WriteString(deaf, requests)
 			}
 		}()
