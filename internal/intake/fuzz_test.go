@@ -43,7 +43,7 @@ func FuzzConversations(f *testing.F) {
 			fmt.Fprintln(w, r.Method, r.URL, r.Header)
 			if r.Method != http.MethodPut {
 				body, err := io.ReadAll(r.Body)
-				fmt.Fprintln(w, body, err != nil)
+				fmt.Fprintln(w, string(body), err != nil)
 			}
 		})}
 		go func() { _ = serve(server, listener) }()

@@ -52,7 +52,7 @@ func FuzzTemplates(f *testing.F) {
 		} else if !found {
 			return
 		}
-		if seen := r.FunctionPath(path); seen != "/" && !(seen[0] == '/' && strings.HasSuffix(path, seen)) {
+		if seen := r.FunctionPath(path); seen != "/" && (seen[0] != '/' || !strings.HasSuffix(path, seen)) {
 			t.Errorf("the function sees %q", seen)
 		}
 		if r.shape == template {
