@@ -63,13 +63,13 @@ func (s *soak) post(url, body string, header http.Header, wanted int, result any
 }
 
 // call makes a synchronous call through a router, and returns the version that has answered.
-func (s *soak) call(client string, via int, fn function, alsoNeeds ...part) (version int, answered bool) {
+func (s *soak) call(client string, via int, fn function, needs ...part) (version int, answered bool) {
 	sent := s.newJob(byCall, fn)
 	var answer struct {
 		Function, Job string
 		Version       int
 	}
-	answered = s.ledger.attempt(request{client: client, needs: append(alsoNeeds, router(via), instances), function: fn.name, id: sent}, func() error {
+	answered = s.ledger.attempt(request{client: client, needs: needs, function: fn.name, id: sent}, func() error {
 		return s.post(s.platform.routers()[via]+"/"+fn.name, sent, http.Header{}, http.StatusOK, &answer)
 	})
 	if answered {
@@ -89,7 +89,7 @@ func (s *soak) callers() (all []client) {
 			via := i % routers
 			name := fmt.Sprintf("call of %s through %s", crowd.fn.name, router(via))
 			all = append(all, client{name, 5 * time.Millisecond, func(*rand.Rand) bool {
-				_, answered := s.call(name, via, crowd.fn)
+				_, answered := s.call(name, via, crowd.fn, router(via), instances)
 				return answered
 			}})
 		}

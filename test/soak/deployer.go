@@ -55,7 +55,7 @@ func (d *deployer) step(random *rand.Rand) bool {
 // verify wants the next call to see the update, unless its router is out of touch and cannot know of it.
 func (d *deployer) verify(via int) {
 	began := time.Now()
-	version, answered := d.call("call after an update", via, d.functions.rolling)
+	version, answered := d.call("call after an update", via, d.functions.rolling, router(via), instances)
 	if answered && !d.ledger.wasAway(began, leases, router(via)) {
 		d.verdict.judge(deploysKept, version >= d.version, "%s: version %d was live, and then version %d answered through %s",
 			began.Format(time.TimeOnly), d.version, version, router(via))

@@ -40,12 +40,10 @@ func (d dealer) storm() []fault {
 	all, routers := d.platform.processes(), len(d.platform.routers())
 	faults := []fault{d.killInstance(), d.pauseProcess(pick(d.random, all), pick(d.random, []time.Duration{2 * time.Second, 6 * time.Second, pastLapse}))}
 	if k, onCluster := d.platform.(*kubernetes); onCluster {
-		faults = append(faults, d.restartAPIServer(k, pick(d.random, []time.Duration{0, pastLapse})), d.strandRouter(k, d.random.IntN(routers)))
+		downFor := pick(d.random, []time.Duration{0, pastLapse})
+		faults = append(faults, d.restartAPIServer(k, downFor), d.strandRouter(k, d.random.IntN(routers)), d.restart(pick(d.random, all)))
 	} else if routers > 1 {
-		faults = append(faults, d.cutRouter(d.random.IntN(routers), true, pastLapse))
-	}
-	if len(all) > 1 {
-		faults = append(faults, d.restart(pick(d.random, all)), d.restart(pick(d.random, all)))
+		faults = append(faults, d.cutRouter(d.random.IntN(routers), true, pastLapse), d.restart(pick(d.random, all)), d.restart(pick(d.random, all)))
 	}
 	return append([]fault{d.restart(all...)}, d.shuffled(faults)...)
 }
@@ -156,7 +154,7 @@ func (d dealer) strandRouter(k *kubernetes, via int) fault {
 			}
 			go func() {
 				defer close(called)
-				d.call(client, via, d.functions.quiet)
+				d.call(client, via, d.functions.quiet) // It needs nothing, since it can wait for the end of the cut.
 			}()
 			all := k.processes()
 			err = d.restart(all[slices.IndexFunc(all, func(p process) bool { return p.has(poolManager) })]).make(ctx)

@@ -209,20 +209,23 @@ func (k *kubernetes) restartAPIServer(ctx context.Context, downFor time.Duration
 	return k.control("apiserver", "start")
 }
 
-// reuseAddress waits for the pod of a killed instance to go, and until a new runtime listens at its address.
-// The deployer keeps new pods coming.
+// reuseAddress waits for the pod of a killed instance to go, and has a new runtime listen at its address.
 func (k *kubernetes) reuseAddress(ctx context.Context, gone wire.Instance) error {
 	address, _, err := net.SplitHostPort(gone.Address)
 	if err != nil {
 		return err
 	}
 	return eventually(ctx, patience, func() error {
-		if err := k.control("next-address", address); err != nil {
+		pods, err := k.list()
+		switch {
+		case err != nil:
 			return err
-		}
-		pods, err := k.list("--field-selector", "status.podIP="+address)
-		if err != nil || !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Name != gone.Name }) {
-			return errors.Join(err, fmt.Errorf("no other pod has taken %s", address))
+		case slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Name == gone.Name }):
+			return fmt.Errorf("the pod %s has not gone", gone.Name)
+		case slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Status.PodIP == "" }):
+			return errors.New("a pod has no address yet")
+		case !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Status.PodIP == address }):
+			return errors.Join(fmt.Errorf("no pod has taken %s", address), k.control("next-address", address), k.replaceWarmPod())
 		}
 		conn, err := net.DialTimeout("tcp", gone.Address, time.Second)
 		if err == nil {
@@ -230,6 +233,15 @@ func (k *kubernetes) reuseAddress(ctx context.Context, gone wire.Instance) error
 		}
 		return err
 	})
+}
+
+// replaceWarmPod does nothing while the pool is refilling.
+func (k *kubernetes) replaceWarmPod() error {
+	warm, err := k.Instances("")
+	if len(warm) < poolSize {
+		return err
+	}
+	return k.killInstance(warm[len(warm)-1])
 }
 
 func (k *kubernetes) leftovers() map[check][]string {

@@ -176,6 +176,11 @@ func (l *local) stop() (err error) {
 			err = errors.Join(err, m.bundle.Stop())
 		}
 	}
+	for id := range l.offspring { // The report has any that a broken platform leaves.
+		if id.isRunning() {
+			_ = syscall.Kill(id.pid, syscall.SIGKILL) // It may have ended meanwhile.
+		}
+	}
 	for _, link := range l.links {
 		link.listener.Close()
 	}
