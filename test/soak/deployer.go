@@ -28,11 +28,7 @@ func (d *deployer) client() client { return client{deployments, 500 * time.Milli
 
 // needs is every part, since a command waits until its change is live on all routers.
 func (d *deployer) needs() []part {
-	needs := []part{apiserver, store, storage, poolManager, leases}
-	for i := range d.platform.routers() {
-		needs = append(needs, router(i))
-	}
-	return needs
+	return append(d.everyRouter(), apiserver, store, storage, poolManager, leases)
 }
 
 func (d *deployer) attempt(send func() error) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -137,33 +138,31 @@ func (d dealer) restartAPIServer(k *kubernetes, downFor time.Duration) fault {
 	}}
 }
 
-// strandRouter is the worst that can befall a router that is cut off. One of its pods ends, and another
-// takes that address. Then the pool manager crashes, and its successor never hears what the router holds.
+// strandRouter is the worst that can befall a router that is cut off. The pool manager crashes, and its
+// successor never hears what the router holds. One of those pods ends, and another takes its address.
 func (d dealer) strandRouter(k *kubernetes, via int) fault {
 	const client = "call of a function whose pod has gone"
-	return fault{fmt.Sprintf("cut %s off, give one of its pods' addresses to another, and kill the pool manager", router(via)), func(ctx context.Context) error {
+	all := k.processes()
+	crash := d.restart(all[slices.IndexFunc(all, func(p process) bool { return p.has(poolManager) })])
+	return fault{fmt.Sprintf("cut %s off, kill the pool manager, and give the address of a pod to another", router(via)), func(ctx context.Context) error {
 		d.call(client, via, d.functions.quiet)
-		called := make(chan struct{})
-		err := d.whileCut(via, true, func() error {
+		var calling sync.WaitGroup
+		defer calling.Wait()
+		return d.whileCut(via, true, func() error {
 			gone, err := d.killOneOf(ctx, d.functions.quiet)
-			if err == nil {
-				err = k.reuseAddress(ctx, gone)
-			}
 			if err != nil {
 				return err
 			}
-			go func() {
-				defer close(called)
-				d.call(client, via, d.functions.quiet) // It needs nothing, since it can wait for the end of the cut.
-			}()
-			all := k.processes()
-			err = d.restart(all[slices.IndexFunc(all, func(p process) bool { return p.has(poolManager) })]).make(ctx)
-			pause(ctx, pastLapse)
-			return err
+			if err := crash.make(ctx); err != nil {
+				return err
+			}
+			lapsed := time.Now().Add(pastLapse)
+			if err := k.reuseAddress(ctx, gone); err != nil {
+				return err
+			}
+			calling.Go(func() { d.call(client, via, d.functions.quiet) }) // It needs nothing, since it can wait for the end of the cut.
+			pause(ctx, max(time.Until(lapsed), time.Second))
+			return nil
 		})
-		if err == nil {
-			<-called
-		}
-		return err
 	}}
 }

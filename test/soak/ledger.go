@@ -58,16 +58,21 @@ func (l *ledger) expect(client string) {
 func (l *ledger) attempt(r request, send func() error) bool {
 	r.began = time.Now()
 	r.err = send()
-	r.ended = time.Now()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if r.err != nil {
-		l.failures = append(l.failures, r)
+	if r.ended = time.Now(); r.err != nil {
+		l.noteFailure(r)
 		return false
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.succeeded++
 	l.noteWork(r.client, r.began)
 	return true
+}
+
+func (l *ledger) noteFailure(r request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.failures = append(l.failures, r)
 }
 
 // noteDelivery counts work that a trigger has begun by itself.

@@ -16,8 +16,8 @@ const (
 	settlingTime = 2 * time.Minute
 	// A run of thoroughRun or more waits for that, to compare the empty platform with its first moments.
 	thoroughRun = time.Minute
-	// Pools of connections fill as far as the busiest moment needs. Some stay open in an empty platform.
-	pooledConnections, lastingConnections = 40, 8
+	// Pools of connections fill as far as the busiest moment needs. SQLite keeps its own, and the broker a file for each stream.
+	pooledConnections, lastingConnections = 40, 16
 	mebibyte                              = 1 << 20
 )
 

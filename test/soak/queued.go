@@ -17,63 +17,68 @@ import (
 
 // backlog is the work that the platform has accepted for later.
 type backlog struct {
-	mu       sync.Mutex
-	messages []string
-	// calls has the invocation id of each job.
-	calls map[string]string
+	mu   sync.Mutex
+	jobs []accepted
+}
+
+type accepted struct {
+	job  string
+	sent time.Time
+	// invocation is empty for a message.
+	invocation string
+}
+
+// queue sends a job that the platform is to run later.
+func (s *soak) queue(r request, way, url string, header http.Header, wanted int) bool {
+	job, sent := s.newJob(way, s.functions.worker), time.Now()
+	var reply wire.Accepted
+	if !s.ledger.attempt(r, func() error { return s.post(url, job, header, wanted, &reply) }) {
+		return false
+	}
+	s.backlog.mu.Lock()
+	defer s.backlog.mu.Unlock()
+	s.backlog.jobs = append(s.backlog.jobs, accepted{job, sent, reply.ID})
+	return true
 }
 
 func (s *soak) publisher() client {
-	const name = "publication"
-	return client{name, 50 * time.Millisecond, func(*rand.Rand) bool {
-		message, target := s.newJob(byMessage, s.functions.worker), s.platform.client()
-		return s.ledger.attempt(request{client: name, needs: []part{apiserver, store, storage}}, func() error {
-			err := s.post(target.APIServer+wire.TopicPath(s.topic), message, http.Header{"Authorization": {"Bearer " + target.Token}}, http.StatusOK, new(any))
-			if err == nil {
-				s.backlog.mu.Lock()
-				defer s.backlog.mu.Unlock()
-				s.backlog.messages = append(s.backlog.messages, message)
-			}
-			return err
-		})
+	r, target := request{client: "publication", needs: []part{apiserver, store, storage}}, s.platform.client()
+	return client{r.client, 50 * time.Millisecond, func(*rand.Rand) bool {
+		return s.queue(r, byMessage, target.APIServer+wire.TopicPath(s.topic), http.Header{"Authorization": {"Bearer " + target.Token}}, http.StatusOK)
 	}}
 }
 
 func (s *soak) asynchronousCaller(via int) client {
-	name := fmt.Sprint("asynchronous call through ", router(via))
-	return client{name, 100 * time.Millisecond, func(*rand.Rand) bool {
-		call := s.newJob(byQueue, s.functions.worker)
-		return s.ledger.attempt(request{client: name, needs: []part{router(via), storage}}, func() error {
-			var accepted wire.Accepted
-			err := s.post(s.platform.routers()[via]+"/"+s.functions.worker.name, call, http.Header{"X-Fission-Invoke-Mode": {"async"}}, http.StatusAccepted, &accepted)
-			if err == nil {
-				s.backlog.mu.Lock()
-				defer s.backlog.mu.Unlock()
-				s.backlog.calls[call] = accepted.ID
-			}
-			return err
-		})
+	r := request{client: fmt.Sprint("asynchronous call through ", router(via)), needs: []part{router(via), storage}}
+	return client{r.client, 100 * time.Millisecond, func(*rand.Rand) bool {
+		return s.queue(r, byQueue, s.platform.routers()[via]+"/"+s.functions.worker.name, http.Header{wire.HeaderInvokeMode: {"async"}}, http.StatusAccepted)
 	}}
 }
 
 // auditBacklog waits until the platform says that it has nothing left to do, and then looks for each job.
-// The clients must have stopped.
+// A dead letter is not lost, but it is a failure, and so needs a cause. The clients must have stopped.
 func (s *soak) auditBacklog(ctx context.Context) error {
 	if err := eventually(ctx, patience, func() error { return s.backlogDone(ctx) }); err != nil {
 		s.log.Printf("the backlog has not cleared: %v", err)
 	}
-	dead, err := s.deadLetters(ctx)
+	letters, err := s.deadLetters(ctx)
 	if err != nil {
 		return err
 	}
-	const lost = "%q was acknowledged, but has not run to its end and is no dead letter"
-	for _, message := range s.backlog.messages {
-		s.verdict.judge(messagesKept, s.witness.hasFinished(message) || dead[message], lost, message)
+	for _, a := range s.backlog.jobs {
+		kept := messagesKept
+		if a.invocation != "" {
+			kept = queuedKept
+		}
+		letter, dead := letters[a.job]
+		s.verdict.judge(kept, dead || s.witness.hasFinished(a.job), "%q was acknowledged, but has not run to its end and is no dead letter", a.job)
+		if dead {
+			s.ledger.noteFailure(request{
+				client: "dead letter", needs: append(s.everyRouter(), instances), function: letter.Function,
+				began: a.sent, ended: letter.UpdatedAt, err: refusal{http.StatusBadGateway, letter.Error},
+			})
+		}
 	}
-	for call := range s.backlog.calls {
-		s.verdict.judge(queuedKept, s.witness.hasFinished(call) || dead[call], lost, call)
-	}
-	s.log.Printf("%d messages and %d asynchronous calls were acknowledged; dead letters: %d", len(s.backlog.messages), len(s.backlog.calls), len(dead))
 	return nil
 }
 
@@ -83,23 +88,23 @@ func (s *soak) backlogDone(ctx context.Context) error {
 	} else if depth > 0 {
 		return fmt.Errorf("%d messages are not finished", depth)
 	}
-	for call, id := range s.backlog.calls {
-		if s.witness.hasFinished(call) {
+	for _, a := range s.backlog.jobs {
+		if a.invocation == "" || s.witness.hasFinished(a.job) {
 			continue
 		}
 		var outcome wire.Invocation
-		if err := s.get(ctx, wire.InvocationsPath+"/"+id, nil, &outcome); err != nil && !apierrors.IsNotFound(err) {
+		if err := s.get(ctx, wire.InvocationsPath+"/"+a.invocation, nil, &outcome); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		} else if err == nil && !outcome.State.Final() {
-			return fmt.Errorf("%q is %s", call, outcome.State)
+			return fmt.Errorf("%q is %s", a.job, outcome.State)
 		}
 	}
 	return nil
 }
 
 // deadLetters are the jobs that the platform has given up, and kept.
-func (s *soak) deadLetters(ctx context.Context) (map[string]bool, error) {
-	jobs := map[string]bool{}
+func (s *soak) deadLetters(ctx context.Context) (map[string]wire.DeadLetter, error) {
+	jobs := map[string]wire.DeadLetter{}
 	for query := (url.Values{"namespace": {namespace}, "function": {s.functions.worker.name}}); ; {
 		var page wire.DeadLetters
 		if err := s.get(ctx, wire.DeadLettersPath, query, &page); err != nil {
@@ -109,7 +114,7 @@ func (s *soak) deadLetters(ctx context.Context) (map[string]bool, error) {
 			if err := s.get(ctx, wire.DeadLettersPath+"/"+letter.ID, nil, &letter); err != nil {
 				return nil, err
 			}
-			jobs[letter.Request.Text] = true
+			jobs[letter.Request.Text] = letter
 		}
 		if page.Next == 0 {
 			return jobs, nil

@@ -47,6 +47,13 @@ func (s *soak) unique() string { return fmt.Sprint(s.topic, "-", s.serial.Add(1)
 
 func (s *soak) newJob(way string, fn function) string { return job(way, fn, s.unique()) }
 
+func (s *soak) everyRouter() (all []part) {
+	for i := range s.platform.routers() {
+		all = append(all, router(i))
+	}
+	return all
+}
+
 func (s *soak) newRandom() *rand.Rand {
 	s.streams++
 	return rand.New(rand.NewPCG(s.seed, s.streams))
@@ -69,8 +76,8 @@ func run(ctx context.Context, p platform, o options) error {
 func newSoak(p platform, o options) (s *soak, err error) {
 	s = &soak{
 		options: o, platform: p, functions: newFunctions(), ledger: newLedger(), verdict: newVerdict(),
-		backlog: backlog{calls: map[string]string{}}, topic: strings.ToLower(cryptorand.Text()[:6]),
-		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Second}, Timeout: patience},
+		topic: strings.ToLower(cryptorand.Text()[:6]),
+		http:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Second}, Timeout: patience},
 	}
 	if s.api, err = rest.New(p.client().APIServer, p.client().Token); err != nil {
 		return nil, err
