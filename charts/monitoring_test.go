@@ -120,7 +120,7 @@ func TestValuesReusedFromAChartWithoutLogsGiveTheDefaults(t *testing.T) {
 	text, err := os.ReadFile(file)
 	testkit.Must(t, err)
 	testkit.Must(t, yaml.Unmarshal(text, &values))
-	for _, section := range []string{"logs", "logger", "platformLog", "metrics", "traces"} {
+	for _, section := range []string{"limits", "logs", "logger", "platformLog", "metrics", "traces"} {
 		delete(values, section)
 	}
 	text, err = yaml.Marshal(values)

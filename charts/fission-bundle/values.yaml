@@ -84,6 +84,12 @@ storage:
     prefix: "" # No two installations may share a bucket and a prefix.
     credentialsSecret: "" # With the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
 
+# What the roles' listeners allow their callers. An empty or zero value leaves the flag's default.
+limits:
+  maxRequestSize: "" # Of the body of a request to a route. Default: 4Gi.
+  maxConnections: 0 # To each listener. Default: 20000, or a third of the limit on open files if that is less.
+  clientTimeoutSeconds: 0 # For sending headers, for a body that pauses, and for a reply that is left unread. Default: 60.
+
 # Topics, asynchronous calls and dead letters.
 queues:
   maxTopicSize: 256Mi

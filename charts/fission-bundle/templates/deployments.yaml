@@ -92,6 +92,12 @@ spec:
             {{- with $delay }}
             - --shutdown-delay={{ . }}s
             {{- end }}
+            {{- with ($.Values.limits).maxConnections }}
+            - --max-connections={{ int . }}
+            {{- end }}
+            {{- with ($.Values.limits).clientTimeoutSeconds }}
+            - --client-timeout={{ int . }}s
+            {{- end }}
             {{- if $apiserver }}
             - --apiserver
             - --apiserver-addr=:8880
@@ -117,6 +123,9 @@ spec:
             - --router-addr=:8888
             - --router-service=router
             - --queue-depth={{ int $.Values.router.queueDepth }}
+            {{- with ($.Values.limits).maxRequestSize }}
+            - --max-request-size={{ . }}
+            {{- end }}
             {{- if $login.enabled }}
             - --router-login-file=/credentials/router-login
             - --router-login-lifetime={{ int $login.lifetimeSeconds }}s
