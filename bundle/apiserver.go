@@ -32,7 +32,7 @@ func (b *bundle) wireAPIServer(context.Context) error {
 	handler := apiserver.New(apiserver.Config{
 		Client: b.client, DataDir: dataDir, Tokens: accepted,
 		PoolManager: b.poolManager, Archives: b.archives, Logs: b.logs, Invoke: router.Unprivileged(b.invoke), RouterURL: routerURL,
-		Queues: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount, b.mountBackup, mountLogin}, CheckBroker: b.broker.Check,
+		Mounts: []func(chi.Router, *slog.Logger){b.topics.Mount, b.calls.Mount, b.mountBackup, mountLogin}, CheckBroker: b.broker.Check,
 		Stopping: b.stopping, Metrics: b.metrics, Log: b.Log,
 	})
 	b.urls.apiserver, err = b.listen(listener{name: "apiserver", address: b.APIServerAddr, handler: handler, certificate: certificate})

@@ -42,8 +42,8 @@ type Config struct {
 	Archives    archiveStore
 	// Logs is nil if no storage role is known.
 	Logs logStore
-	// Queues add the routes of topics, asynchronous calls and dead letters.
-	Queues      []func(chi.Router, *slog.Logger)
+	// Mounts add routes that need a token: those of topics, asynchronous calls, dead letters, backups and the router's login.
+	Mounts      []func(chi.Router, *slog.Logger)
 	CheckBroker func(context.Context) wire.Check
 	// DataDir has the store. It is empty on Kubernetes.
 	DataDir string
@@ -85,7 +85,7 @@ func New(config Config) http.Handler {
 	board.Mount(mux, api)
 	s.mountArchives(api)
 	s.mountLogs(api)
-	for _, mount := range s.Queues {
+	for _, mount := range s.Mounts {
 		mount(api, s.Log)
 	}
 	mount[*types.Package](s, api)
