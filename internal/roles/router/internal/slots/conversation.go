@@ -96,8 +96,8 @@ func (b *Bank) handle(message lease.Message) {
 	switch {
 	case message.Grant != nil:
 		// The pool manager may know of a function before this router does.
-		h := &holding{Grant: *message.Grant, queue: b.queueOf(message.Grant.Function),
-			backend: b.touch.backendOf(message.Grant.Endpoint), lastUsed: time.Now()}
+		h := &holding{Grant: *message.Grant, queue: b.queueOf(message.Grant.Function), lastUsed: time.Now()}
+		h.backend = b.touch.backendOf(h)
 		b.mu.Lock()
 		b.holdings[h.Lease] = h
 		b.mu.Unlock()
@@ -107,6 +107,7 @@ func (b *Bank) handle(message lease.Message) {
 		h := b.holdings[message.Recall]
 		b.mu.Unlock()
 		if h != nil {
+			h.recalled.Store(true)
 			h.queue.recall(h)
 		}
 	case message.Refuse != nil:

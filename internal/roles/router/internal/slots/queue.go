@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	k8stypes "k8s.io/apimachinery/pkg/types"
@@ -24,7 +25,8 @@ type holding struct {
 	inFlight int
 	lastUsed time.Time
 	// closed holdings take no more requests, and are returned when they have none.
-	closed bool
+	closed   bool
+	recalled atomic.Bool
 	// retired is what the pool manager has been told about the instance, if anything.
 	retired *lease.Retire
 }

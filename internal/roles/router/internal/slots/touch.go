@@ -8,7 +8,6 @@ import (
 
 	"example.com/fission-bundle/internal/lease"
 	"example.com/fission-bundle/internal/roles/router/internal/proxy"
-	"example.com/fission-bundle/internal/runner"
 	"example.com/fission-bundle/internal/sidecar"
 )
 
@@ -40,20 +39,20 @@ func (t *touch) isLost() bool {
 	return time.Duration(t.unanswered.Load())*lease.Heartbeat >= lease.Period
 }
 
-// backendOf guards against a pod that has ended unannounced, and whose address another has taken. While
-// the pool manager is heard from, it would have said so, and a new connection costs nothing more.
-func (t *touch) backendOf(endpoint runner.Endpoint) *proxy.Backend {
-	backend := proxy.NewBackend(endpoint)
-	if endpoint.Identity == "" {
+// backendOf guards against a pod that has ended, and whose address another has taken. While the pool manager
+// is heard from, it would have recalled the lease, and a new connection costs nothing more.
+func (t *touch) backendOf(h *holding) *proxy.Backend {
+	backend := proxy.NewBackend(h.Endpoint)
+	if h.Endpoint.Identity == "" {
 		return backend
 	}
 	backend.Vouch = func() error {
-		if t.isFresh() {
+		if t.isFresh() && !h.recalled.Load() { // A slow dial can begin out of touch, and end after the recall.
 			return nil
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), identityTimeout)
 		defer cancel()
-		return sidecar.ConfirmIdentity(ctx, endpoint)
+		return sidecar.ConfirmIdentity(ctx, h.Endpoint)
 	}
 	return backend
 }

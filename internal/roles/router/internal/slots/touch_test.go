@@ -49,15 +49,16 @@ func TestARouterHangsUpOnAPoolManagerThatFallsSilent(t *testing.T) {
 func TestARouterThatIsOutOfTouchReachesOnlyItsOwnPod(t *testing.T) {
 	answering := func(identity string) http.HandlerFunc { return sidecar.Settings{TokenDigest: identity}.ServeIdentity }
 	for name, test := range map[string]struct {
-		fresh          bool
-		fetcher        http.HandlerFunc
-		reached, asked bool
+		fresh, recalled bool
+		fetcher         http.HandlerFunc
+		reached, asked  bool
 	}{
-		"in touch":                  {true, answering("ours"), true, false},
-		"the same pod":              {false, answering("ours"), true, true},
-		"another function's pod":    {false, answering("theirs"), false, true},
-		"a pod that answers all":    {false, func(http.ResponseWriter, *http.Request) {}, false, true},
-		"a pod that has no fetcher": {false, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, false, true},
+		"in touch":                      {true, false, answering("ours"), true, false},
+		"the same pod":                  {false, false, answering("ours"), true, true},
+		"another function's pod":        {false, false, answering("theirs"), false, true},
+		"a pod that answers all":        {false, false, func(http.ResponseWriter, *http.Request) {}, false, true},
+		"a pod that has no fetcher":     {false, false, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, false, true},
+		"back in touch during the dial": {true, true, answering("theirs"), false, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var reached, asked atomic.Bool
@@ -69,19 +70,26 @@ func TestARouterThatIsOutOfTouchReachesOnlyItsOwnPod(t *testing.T) {
 			}))
 			defer fetcher.Close()
 
-			contact := touch{origin: time.Now()}
-			if test.fresh {
-				contact.heard.Store(int64(time.Hour)) // However slow the test is.
-			}
-			backend := contact.backendOf(runner.Endpoint{
+			bank := NewBank("router", 1, new(traffic.Meters), nil)
+			defer bank.Close()
+			bank.handle(lease.Message{Grant: &lease.Grant{Lease: "lease", Function: "fn", Slots: 1, Endpoint: runner.Endpoint{
 				Network: "tcp", Address: runtime.Listener.Addr().String(), Fetcher: fetcher.Listener.Addr().String(), Identity: "ours",
-			})
-			defer backend.Close()
+			}}})
 			request := new(proxy.Proxy).NewRequest(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil), "/",
 				func(string) bool { return true }, proxy.Limits{Reply: time.Minute})
 			defer request.Release()
 			testkit.Must(t, request.Seal())
-			outcome := request.Forward(backend).Outcome
+			var outcome proxy.Outcome
+			testkit.Must(t, bank.Use(t.Context(), "fn", nil, func(backend *proxy.Backend) string {
+				if test.recalled {
+					bank.handle(lease.Message{Recall: "lease"})
+				}
+				if test.fresh {
+					bank.handle(lease.Message{Heard: time.Hour}) // However slow the test is.
+				}
+				outcome = request.Forward(backend).Outcome
+				return ""
+			}))
 			testkit.Same(t, "whether the runtime was reached, and the fetcher asked", []bool{reached.Load(), asked.Load()}, []bool{test.reached, test.asked})
 			testkit.Same(t, "whether the request may go elsewhere", outcome == proxy.Unreached, !test.reached)
 		})
