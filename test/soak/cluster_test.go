@@ -4,4 +4,5 @@ package main
 
 import "testing"
 
-func TestAClusterSurvivesAShortSoak(t *testing.T) { briefly(t, layout{"cluster", startCluster}) }
+// This seed draws the shortest outages. It pauses a router, and kills the storage role.
+func TestAClusterSurvivesAShortSoak(t *testing.T) { briefly(t, 24, layout{"cluster", startCluster}) }

@@ -24,7 +24,7 @@ type deployer struct {
 	version int
 }
 
-func (d *deployer) client() client { return client{deployments, 500 * time.Millisecond, d.step} }
+func (d *deployer) client() client { return client{deployments, time.Second, d.step} }
 
 // needs is every part, since a command waits until its change is live on all routers.
 func (d *deployer) needs() []part {

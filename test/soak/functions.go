@@ -15,7 +15,6 @@ var functionCode string
 
 const (
 	environment = "soak"
-	poolSize    = 2
 	// functionTimeout is also how long an instance outlives a lease that has lapsed.
 	functionTimeout = 20 * time.Second
 )
@@ -94,7 +93,7 @@ func (s *soak) update(fn function, version int) error {
 }
 
 func (s *soak) deployAll() error {
-	if err := s.fission("env", "create", "--name", environment, "--image", "node", "--poolsize", fmt.Sprint(poolSize), "--graceperiod", "10"); err != nil {
+	if err := s.fission("env", "create", "--name", environment, "--image", "node", "--poolsize", "2", "--graceperiod", "10"); err != nil {
 		return err
 	}
 	for _, fn := range s.functions.all() {

@@ -235,10 +235,10 @@ func (k *kubernetes) reuseAddress(ctx context.Context, gone wire.Instance) error
 	})
 }
 
-// replaceWarmPod does nothing while the pool is refilling.
+// replaceWarmPod has the pool start another. An empty one is doing that already.
 func (k *kubernetes) replaceWarmPod() error {
 	warm, err := k.Instances("")
-	if len(warm) < poolSize {
+	if len(warm) == 0 {
 		return err
 	}
 	return k.killInstance(warm[len(warm)-1])

@@ -11,13 +11,13 @@ import (
 )
 
 // briefly makes each kind of fault once.
-func briefly(t *testing.T, layouts ...layout) {
+func briefly(t *testing.T, seed uint64, layouts ...layout) {
 	bin := t.TempDir()
 	testkit.Must(t, harness.Build(bin, false))
 	for _, l := range layouts {
 		t.Run(l.name, func(t *testing.T) {
 			t.Parallel()
-			testkit.Must(t, l.soak(t.Context(), options{seed: 1, duration: time.Second, bin: bin, log: log.New(t.Output(), "", log.Ltime)}))
+			testkit.Must(t, l.soak(t.Context(), options{seed: seed, duration: time.Second, bin: bin, log: log.New(t.Output(), "", log.Ltime)}))
 		})
 	}
 }
@@ -28,5 +28,5 @@ func TestOneMachineSurvivesAShortSoak(t *testing.T) {
 	}
 	layouts, err := chooseLayouts(false, "")
 	testkit.Must(t, err)
-	briefly(t, layouts...)
+	briefly(t, 1, layouts...)
 }
