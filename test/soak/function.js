@@ -1,4 +1,5 @@
 // Tells the soak of each request, which holds it for a while. The soak declares `self` above this.
+/* global self */
 const { randomUUID } = require('node:crypto');
 const http = require('node:http');
 const { text } = require('node:stream/consumers');
