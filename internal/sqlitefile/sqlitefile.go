@@ -4,10 +4,14 @@ package sqlitefile
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
 
-	_ "modernc.org/sqlite" // Registers the driver.
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"example.com/fission-bundle/internal/datadir"
 )
 
 // Open returns the pool of the file at an absolute path. It connects on first use.
@@ -28,4 +32,10 @@ func FormatAfterCrash(ctx context.Context, path string) (format int) {
 	defer func() { _ = db.Close() }()                                // It was only read.
 	_ = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format) // The opening that follows says what is wrong.
 	return format
+}
+
+// Full reports whether an error came of the file's disk being full. SQLite calls some of those errors of input or output.
+func Full(err error, path string) bool {
+	failure, ofSQLite := errors.AsType[*driver.Error](err)
+	return datadir.Full(err) || ofSQLite && failure.Code()&0xff == codes.SQLITE_IOERR && datadir.LacksRoom(path)
 }

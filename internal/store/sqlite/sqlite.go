@@ -57,7 +57,7 @@ type Store struct {
 // Open opens the file at path, creating it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
 	s, err := open(ctx, path)
-	if diskFull(err, path) {
+	if sqlitefile.Full(err, path) {
 		return nil, fmt.Errorf("cannot open the resource store %s: its disk is full; make room there: %w", path, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot open the resource store %s: %w", path, err)

@@ -18,7 +18,6 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"example.com/fission-bundle/internal/datadir"
 	"example.com/fission-bundle/internal/logs/logdb"
 	"example.com/fission-bundle/internal/sqlitefile"
 )
@@ -240,7 +239,7 @@ func (db *DB) explain(err error) error {
 	switch {
 	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || errors.Is(err, errBadChunk):
 		db.corrupt, reason = true, "its file is corrupt, and is being replaced"
-	case datadir.Full(err) || code == codes.SQLITE_IOERR && datadir.LacksRoom(db.path):
+	case sqlitefile.Full(err, db.path):
 		reason = "its disk is full; free some space, or lower --log-max-size"
 	}
 	return &logdb.Error{Reason: reason, Cause: fmt.Errorf("%s: %w", db.path, err)}
